@@ -1,0 +1,45 @@
+// Package fault gives every failure of the SDK a stable code.
+//
+// A public package declares a sentinel for each code and builds its errors
+// from them:
+//
+//	var ErrNoSuchElement error = fault.Code("no_such_element")
+//
+//	return fault.Errorf(ErrNoSuchElement, "nothing matches %s; take a new snapshot", target)
+package fault
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code is a sentinel error. Equal codes match under [errors.Is], whichever
+// package declares them.
+type Code string
+
+func (c Code) Error() string { return string(c) }
+
+// Code returns the stable name of the failure.
+func (c Code) Code() string { return string(c) }
+
+// Errorf formats an error that has the code of sentinel, and that matches
+// sentinel and each %w operand under [errors.Is]. The message leaves the code
+// out, because the CLI and the tools each print it in their own form.
+func Errorf(sentinel error, format string, args ...any) error {
+	return &coded{sentinel: sentinel, detail: fmt.Errorf(format, args...)}
+}
+
+// CodeOf returns the outermost code in err's tree, or "" if there is none.
+func CodeOf(err error) string {
+	var c interface{ Code() string }
+	if errors.As(err, &c) {
+		return c.Code()
+	}
+	return ""
+}
+
+type coded struct{ sentinel, detail error }
+
+func (e *coded) Error() string   { return e.detail.Error() }
+func (e *coded) Code() string    { return CodeOf(e.sentinel) }
+func (e *coded) Unwrap() []error { return []error{e.sentinel, e.detail} }
