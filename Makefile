@@ -1,0 +1,42 @@
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+SCRIPTS = $(shell git ls-files -co --exclude-standard '*.js' '*.mjs' | grep -v testdata/)
+
+.PHONY: demo test lint lint-js bench smoke dist
+
+demo: ## Run a checkout on a phone-sized Chromium; needs no account.
+	@.ci/install demo
+	@go run ./examples/demo
+
+test: ## Install what the tests need and run them all; a missing program fails.
+	.ci/install test
+	CI=true go test -race -timeout 18m ./...
+
+lint: lint-js
+	.ci/install lint
+	golangci-lint run ./...
+	for os in linux darwin windows; do GOOS=$$os go vet ./... || exit 1; done
+	go mod tidy -diff
+
+lint-js:
+	.ci/install lint-js
+	.ci/node/node_modules/.bin/eslint --max-warnings 0 --config .ci/node/eslint.config.mjs $(SCRIPTS)
+	for project in .ci/node/tsconfig.*.json; do .ci/node/node_modules/.bin/tsc --checkJs -p $$project || exit 1; done
+
+bench: ## Measure this SDK beside its peers, then run the Go benchmarks.
+	.ci/install bench
+	go run ./internal/bench
+	go test -p 1 -run '^$$' -bench . ./...
+
+smoke: ## Check a real device of your configuration; the provider bills it.
+	$(if $(TARGET),,$(error name a target of your configuration: make smoke TARGET=ios_phone))
+	HORIZON_BROWSER_SMOKE_TARGET='$(TARGET)' go test -v -count=1 -timeout 20m ./internal/smoke
+
+dist: ## Build the CLI for each platform into .dist.
+	for platform in $(PLATFORMS); do \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath \
+			-ldflags '-s -w -X github.com/horizon-browser/sdk/internal/cli.stampedVersion=$(VERSION)' \
+			-o .dist/$${platform%/*}-$${platform#*/}/ ./examples/horizon-browser || exit 1; \
+	done
