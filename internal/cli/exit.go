@@ -63,19 +63,25 @@ func (a *app) exit(ctx context.Context, cmd *cobra.Command, err error) int {
 }
 
 // interruptible returns a context that the first signal cancels, so that
-// devices are released. A second signal exits at once; the recovery records
-// then let the next run release them.
+// devices are released. Ctrl-C after that exits at once; the recovery records
+// then let the next run release them. Other signals do not cut a release
+// short, because terminals and CI runners send several in a row.
 func interruptible(parent context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancel(parent)
 	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	// A closed stdout must fail the write, not kill a process that holds a device.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		<-signals
 		cancel()
-		if _, again := <-signals; again {
-			os.Exit(exitInterrupted)
+		for next := range signals {
+			if next == os.Interrupt {
+				os.Exit(exitInterrupted)
+			}
 		}
 	}()
 	return ctx, func() {
