@@ -1,0 +1,199 @@
+package remote
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/horizon-browser/sdk/credentials"
+	"github.com/horizon-browser/sdk/internal/fault"
+)
+
+var (
+	// ErrConfigInvalid means that a configuration or a profile breaks a rule.
+	ErrConfigInvalid error = fault.Code("config_invalid")
+	// ErrTargetUnknown means that the configuration has no target of that name.
+	ErrTargetUnknown error = fault.Code("target_unknown")
+	// ErrProviderUnknown means that the configuration has no provider of that name.
+	ErrProviderUnknown error = fault.Code("provider_unknown")
+)
+
+// Config is the browser.remote section of a configuration file. It holds no
+// secret. The zero Config is valid and has no targets.
+type Config struct {
+	Providers map[string]Provider `json:"providers,omitempty" yaml:"providers,omitempty"`
+	Targets   map[string]Target   `json:"targets,omitempty" yaml:"targets,omitempty"`
+}
+
+// A Provider is an account at a device cloud, or a grid of one's own.
+type Provider struct {
+	// Adapter is the name of an [Adapter]. The default is "webdriver".
+	Adapter string `json:"adapter,omitempty" yaml:"adapter,omitempty"`
+	// Endpoint is the WebDriver URL: https, or http on loopback.
+	Endpoint string `json:"endpoint" yaml:"endpoint"`
+	// APIEndpoint replaces the adapter's own choice of REST API, and receives
+	// the credential too.
+	APIEndpoint    string         `json:"api_endpoint,omitempty" yaml:"api_endpoint,omitempty"`
+	Authentication Authentication `json:"authentication,omitzero" yaml:"authentication,omitempty"`
+	// CredentialBindings says where this machine keeps each reference.
+	CredentialBindings map[string]credentials.Binding `json:"credential_bindings,omitempty" yaml:"credential_bindings,omitempty"`
+	Limits             Limits                         `json:"limits,omitzero" yaml:"limits,omitempty"`
+	// TrustedDevices vouches, by udid, for the devices of a grid that cannot
+	// prove what they are.
+	TrustedDevices map[string]Device `json:"trusted_devices,omitempty" yaml:"trusted_devices,omitempty"`
+	// Options are the adapter's own settings.
+	Options map[string]string `json:"options,omitempty" yaml:"options,omitempty"`
+}
+
+// An AuthenticationKind is a scheme of the HTTP Authorization header.
+type AuthenticationKind string
+
+// The kinds of authentication.
+const (
+	AuthNone   AuthenticationKind = "none"
+	AuthBasic  AuthenticationKind = "basic"
+	AuthBearer AuthenticationKind = "bearer"
+)
+
+// Authentication names a provider's credentials: a username and a password for
+// [AuthBasic], a token for [AuthBearer], nothing for [AuthNone], the default.
+type Authentication struct {
+	Kind        AuthenticationKind `json:"kind,omitempty" yaml:"kind,omitempty"`
+	UsernameRef string             `json:"username_ref,omitempty" yaml:"username_ref,omitempty"`
+	PasswordRef string             `json:"password_ref,omitempty" yaml:"password_ref,omitempty"`
+	TokenRef    string             `json:"token_ref,omitempty" yaml:"token_ref,omitempty"`
+}
+
+// Limits bound what a provider's sessions can cost. Zero means the default.
+type Limits struct {
+	// MaxSessions is 1 to 1,000; the default is 1.
+	MaxSessions int `json:"max_sessions,omitempty" yaml:"max_sessions,omitempty"`
+	// AllocationTimeoutSeconds is 10 to 600; the default is 120.
+	AllocationTimeoutSeconds int `json:"allocation_timeout_seconds,omitempty" yaml:"allocation_timeout_seconds,omitempty"`
+	// IdleReleaseSeconds is 30 to 3,600; the default is 180.
+	IdleReleaseSeconds int `json:"idle_release_seconds,omitempty" yaml:"idle_release_seconds,omitempty"`
+	// MaxSessionSeconds is 60 to 14,400; the default is 1,800.
+	MaxSessionSeconds int `json:"max_session_seconds,omitempty" yaml:"max_session_seconds,omitempty"`
+}
+
+// AllocationTimeout is how long a provider may take to hand over a device.
+func (l Limits) AllocationTimeout() time.Duration {
+	return time.Duration(l.withDefaults().AllocationTimeoutSeconds) * time.Second
+}
+
+// IdleRelease is how long a session may go unused.
+func (l Limits) IdleRelease() time.Duration {
+	return time.Duration(l.withDefaults().IdleReleaseSeconds) * time.Second
+}
+
+// MaxSession is how long a session may last.
+func (l Limits) MaxSession() time.Duration {
+	return time.Duration(l.withDefaults().MaxSessionSeconds) * time.Second
+}
+
+// A Target is a browser on a device at a provider.
+type Target struct {
+	Provider     string `json:"provider" yaml:"provider"`
+	BrowserName  string `json:"browser_name" yaml:"browser_name"`
+	PlatformName string `json:"platform_name" yaml:"platform_name"`
+	Device       Device `json:"device,omitzero" yaml:"device,omitempty"`
+	// Orientation is how the session starts. Empty leaves it to the provider.
+	Orientation Orientation `json:"orientation,omitempty" yaml:"orientation,omitempty"`
+	// CapabilityExtensions are further vendor:name capabilities, as JSON values.
+	// They may neither repeat a field above nor carry a credential.
+	CapabilityExtensions map[string]any `json:"capability_extensions,omitempty" yaml:"capability_extensions,omitempty"`
+}
+
+// A DeviceKind tells hardware from emulators and simulators.
+type DeviceKind string
+
+// The kinds of device.
+const (
+	DevicePhysical DeviceKind = "physical"
+	DeviceEmulated DeviceKind = "emulated"
+	DeviceAny      DeviceKind = "any"
+)
+
+// A Device is what a target requires, or what a trusted udid is known to be.
+type Device struct {
+	// Kind is [DevicePhysical] by default.
+	Kind  DeviceKind `json:"kind,omitempty" yaml:"kind,omitempty"`
+	Model string     `json:"model,omitempty" yaml:"model,omitempty"`
+	// OSVersion matches by whole components: "18" accepts 18.6.
+	OSVersion string `json:"os_version,omitempty" yaml:"os_version,omitempty"`
+}
+
+// An Orientation is the way a device is held.
+type Orientation string
+
+// The orientations.
+const (
+	Portrait  Orientation = "portrait"
+	Landscape Orientation = "landscape"
+)
+
+const defaultAdapter = "webdriver"
+
+// WithDefaults returns a copy of c that shares no map with it, with every
+// default filled in and the endpoints' trailing slashes dropped.
+func (c Config) WithDefaults() Config {
+	return Config{
+		Providers: mapValues(c.Providers, Provider.withDefaults),
+		Targets:   mapValues(c.Targets, Target.withDefaults),
+	}
+}
+
+func (p Provider) withDefaults() Provider {
+	p.Adapter = cmp.Or(p.Adapter, defaultAdapter)
+	p.Endpoint = strings.TrimRight(p.Endpoint, "/")
+	p.APIEndpoint = strings.TrimRight(p.APIEndpoint, "/")
+	p.Authentication.Kind = cmp.Or(p.Authentication.Kind, AuthNone)
+	p.CredentialBindings = maps.Clone(p.CredentialBindings)
+	p.Limits = p.Limits.withDefaults()
+	p.TrustedDevices = mapValues(p.TrustedDevices, Device.withDefaults)
+	p.Options = maps.Clone(p.Options)
+	return p
+}
+
+func (l Limits) withDefaults() Limits {
+	return Limits{
+		MaxSessions:              cmp.Or(l.MaxSessions, 1),
+		AllocationTimeoutSeconds: cmp.Or(l.AllocationTimeoutSeconds, 120),
+		IdleReleaseSeconds:       cmp.Or(l.IdleReleaseSeconds, 180),
+		MaxSessionSeconds:        cmp.Or(l.MaxSessionSeconds, 1800),
+	}
+}
+
+func (t Target) withDefaults() Target {
+	t.Device = t.Device.withDefaults()
+	t.CapabilityExtensions = mapValues(t.CapabilityExtensions, cloneJSON)
+	return t
+}
+
+func (d Device) withDefaults() Device {
+	d.Kind = cmp.Or(d.Kind, DevicePhysical)
+	return d
+}
+
+func cloneJSON(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		return mapValues(value, cloneJSON)
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = cloneJSON(item)
+		}
+		return items
+	}
+	return value
+}
+
+func mapValues[V any](m map[string]V, change func(V) V) map[string]V {
+	changed := maps.Clone(m)
+	for key, value := range m {
+		changed[key] = change(value)
+	}
+	return changed
+}
