@@ -1,0 +1,95 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+func (g generic) Identify(_ context.Context, _ *API, grant Grant) (Identity, error) {
+	asked, err := g.Capabilities(grant.Request)
+	if err != nil {
+		return Identity{}, err
+	}
+	granted := grant.Capabilities
+	// The unprefixed names come first: Appium's drivers put what they found there.
+	identity := Identity{
+		Hardware:  statedHardware(asked, granted),
+		Model:     firstText(granted, "deviceModel", "deviceName", "appium:deviceName"),
+		OSVersion: firstText(granted, "platformVersion", "appium:platformVersion"),
+	}
+	if identity.Model == firstText(granted, udidCapabilities...) {
+		identity.Model = "" // UiAutomator2 returns the adb serial as deviceName
+	}
+	return identity, nil
+}
+
+var (
+	udidCapabilities = []string{"deviceUDID", "udid", "appium:deviceUDID", "appium:udid"}
+	realDeviceFlags  = []string{"realmobile", "real_mobile", "isrealmobile", "realdevice"}
+)
+
+func firstText(capabilities map[string]any, keys ...string) string {
+	for _, key := range keys {
+		if text, _ := capabilities[key].(string); text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+// statedHardware believes no flag that we sent ourselves, since desktop Firefox
+// echoes whatever it is asked. One "false" outweighs any "true".
+func statedHardware(asked, granted map[string]any) Hardware {
+	sent, hardware := realDeviceClaims(asked), HardwareUnknown
+	for _, claim := range realDeviceClaims(granted) {
+		switch {
+		case claim == "false":
+			return HardwareEmulated
+		case claim == "true" && len(sent) == 0:
+			hardware = HardwarePhysical
+		}
+	}
+	return hardware
+}
+
+// realDeviceClaims returns the value of each real-device flag, under any prefix
+// and in any vendor's options.
+func realDeviceClaims(capabilities map[string]any) []string {
+	var claims []string
+	for key, value := range capabilities {
+		if options, ok := value.(map[string]any); ok {
+			claims = append(claims, realDeviceClaims(options)...)
+		} else if name := key[strings.IndexByte(key, ':')+1:]; slices.Contains(realDeviceFlags, strings.ToLower(name)) {
+			claims = append(claims, strings.ToLower(fmt.Sprint(value)))
+		}
+	}
+	return claims
+}
+
+// vouch adds what the provider's trusted device map knows of the granted udid.
+func vouch(identity Identity, grant Grant) Identity {
+	// A udid under the key that we sent it by is an echo.
+	stated := slices.DeleteFunc(slices.Clone(udidCapabilities), func(key string) bool {
+		return grant.Request.Target.CapabilityExtensions[key] != nil
+	})
+	udid := firstText(grant.Capabilities, stated...)
+	trusted, ok := grant.Request.Provider.TrustedDevices[udid]
+	if udid == "" || !ok {
+		return identity
+	}
+	if kind := trusted.withDefaults().Kind; kind == DeviceEmulated {
+		identity.Hardware = HardwareEmulated
+	} else if kind == DevicePhysical && identity.Hardware != HardwareEmulated {
+		identity.Hardware = HardwarePhysical
+	}
+	identity.Model = cmp.Or(trusted.Model, identity.Model)
+	// XCUITest repeats the version that was asked for. Any other was read from
+	// the device, and is newer than the map.
+	if identity.OSVersion == "" || identity.OSVersion == grant.Request.Target.Device.OSVersion {
+		identity.OSVersion = cmp.Or(trusted.OSVersion, identity.OSVersion)
+	}
+	return identity
+}
