@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"html"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -59,25 +60,23 @@ func (r *Redactor) String(text string) string {
 	return r.replace(text)
 }
 
+// hasScheme tells "data:…" and "https://…" from a host and a port.
+var hasScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:(?:\D|\d+[^\d/?#])`)
+
 // URL masks the user information, query and fragment of an address, and all
 // but the scheme of one that embeds its content, such as data:.
 func URL(address string) string {
-	u, err := url.Parse(strings.TrimSpace(address))
-	if err == nil && (u.Scheme == "" || u.Opaque != "" && strings.Contains(u.Scheme, ".")) {
-		if u, err = url.Parse("//" + strings.TrimSpace(address)); err == nil { // typed without a scheme
-			return strings.TrimPrefix(maskParts(u), "//")
-		}
+	address = strings.TrimSpace(address)
+	if !hasScheme.MatchString(address) {
+		return strings.TrimPrefix(strings.TrimPrefix(URL("https://"+address), "https:"), "//")
 	}
+	u, err := url.Parse(address)
 	if err != nil {
 		return Mask
 	}
 	if !slices.Contains([]string{"http", "https", "ws", "wss", "file", "about"}, u.Scheme) {
 		return u.Scheme + ":" + Mask
 	}
-	return maskParts(u)
-}
-
-func maskParts(u *url.URL) string {
 	bare := *u
 	bare.User, bare.RawQuery, bare.ForceQuery, bare.Fragment, bare.RawFragment = nil, "", false, "", ""
 	text := bare.String()
