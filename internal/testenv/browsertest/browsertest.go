@@ -1,0 +1,106 @@
+// Package browsertest opens real browsers for tests, each behind a test hub
+// that counts its requests and can spoil them.
+package browsertest
+
+import (
+	"errors"
+	"maps"
+	"testing"
+
+	"github.com/horizon-browser/sdk/internal/testenv"
+	"github.com/horizon-browser/sdk/webdriver"
+	"github.com/horizon-browser/sdk/webdriver/launch"
+	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
+)
+
+// An Engine is a browser, or a hub's imitation of a phone over Chromium.
+type Engine string
+
+// The engines.
+const (
+	Chromium      Engine = "chromium"
+	ChromiumPhone Engine = "chromium-phone"
+	Firefox       Engine = "firefox"
+	WebKit        Engine = "webkit"
+	IOS           Engine = "ios"
+	Android       Engine = "android"
+)
+
+// Engines lists them all.
+var Engines = []Engine{Chromium, ChromiumPhone, Firefox, WebKit, IOS, Android}
+
+// LoopbackOnly is the Chromium argument that keeps a test off the network. Put
+// it in HORIZON_BROWSER_CHROMIUM_ARGS where the code under test starts the browser.
+const LoopbackOnly = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+
+// Open returns a session on a new browser, and the hub that it goes through.
+// Both end with the test.
+func Open(t testing.TB, engine Engine) (*webdriver.Session, *webdrivertest.Hub) {
+	t.Helper()
+	return OpenWith(t, engine, nil)
+}
+
+// OpenWith is [Open] with more capabilities, such as "webSocketUrl": true.
+func OpenWith(t testing.TB, engine Engine, extra webdriver.Capabilities) (*webdriver.Session, *webdrivertest.Hub) {
+	t.Helper()
+	hub := Hub(t, engine, webdrivertest.Options{})
+	client, err := webdriver.NewRemote(hub.URL, webdriver.Options{TLS: hub.TLSConfig()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(client.Close)
+	caps := webdriver.Capabilities{"pageLoadStrategy": "eager", "unhandledPromptBehavior": "ignore"}
+	maps.Copy(caps, extra)
+	session, err := client.NewSession(t.Context(), caps)
+	if err != nil {
+		t.Fatalf("starting %s: %v", engine, err)
+	}
+	return session, hub
+}
+
+// Hub returns a hub without sessions in front of the engine's driver. opts
+// gives the rest: credentials, latency, limits. Both end with the test.
+func Hub(t testing.TB, engine Engine, opts webdrivertest.Options) *webdrivertest.Hub {
+	t.Helper()
+	var stop func() error
+	if engine == WebKit {
+		opts.Upstream, opts.UpstreamCapabilities, stop = startWebKit(t)
+	} else {
+		driver := startDriver(t, engine)
+		opts.Upstream, opts.UpstreamCapabilities, stop = driver.URL, driver.Capabilities, driver.Close
+	}
+	hub := webdrivertest.NewHub(opts)
+	t.Cleanup(func() {
+		// The driver goes first: killing a browser is quicker than asking it to quit.
+		if err := stop(); err != nil {
+			t.Error(err)
+		}
+		hub.Close()
+	})
+	return hub
+}
+
+// Require ends the test unless the backend and its driver are installed.
+func Require(t testing.TB, backend launch.Backend) {
+	t.Helper()
+	if _, err := launch.Find(launch.Options{Backend: backend}); errors.Is(err, launch.ErrUnavailable) {
+		testenv.Missing(t, string(backend)+" or its driver")
+	}
+}
+
+func startDriver(t testing.TB, engine Engine) *launch.Driver {
+	t.Helper()
+	opts := launch.Options{Backend: launch.Chromium, Phone: engine != Chromium, Args: []string{LoopbackOnly}}
+	if engine == Firefox {
+		opts = launch.Options{Backend: launch.Firefox}
+	}
+	Require(t, opts.Backend)
+	driver, err := launch.StartDriver(t.Context(), opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if options, ok := driver.Capabilities["moz:firefoxOptions"].(map[string]any); ok {
+		options["prefs"].(map[string]any)["network.dns.disabled"] = true
+	}
+	return driver
+}
