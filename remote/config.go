@@ -3,6 +3,7 @@ package remote
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,7 +32,7 @@ type Provider struct {
 	// Adapter is the name of an [Adapter]. The default is "webdriver".
 	Adapter string `json:"adapter,omitempty" yaml:"adapter,omitempty"`
 	// Endpoint is the WebDriver URL: https, or http on loopback.
-	Endpoint string `json:"endpoint" yaml:"endpoint"`
+	Endpoint string `json:"endpoint" yaml:"endpoint" validate:"required"`
 	// APIEndpoint replaces the adapter's own choice of REST API, and receives
 	// the credential too.
 	APIEndpoint    string         `json:"api_endpoint,omitempty" yaml:"api_endpoint,omitempty"`
@@ -59,7 +60,7 @@ const (
 // Authentication names a provider's credentials: a username and a password for
 // [AuthBasic], a token for [AuthBearer], nothing for [AuthNone], the default.
 type Authentication struct {
-	Kind        AuthenticationKind `json:"kind,omitempty" yaml:"kind,omitempty"`
+	Kind        AuthenticationKind `json:"kind,omitempty" yaml:"kind,omitempty" validate:"omitempty,oneof=none basic bearer"`
 	UsernameRef string             `json:"username_ref,omitempty" yaml:"username_ref,omitempty"`
 	PasswordRef string             `json:"password_ref,omitempty" yaml:"password_ref,omitempty"`
 	TokenRef    string             `json:"token_ref,omitempty" yaml:"token_ref,omitempty"`
@@ -68,13 +69,13 @@ type Authentication struct {
 // Limits bound what a provider's sessions can cost. Zero means the default.
 type Limits struct {
 	// MaxSessions is 1 to 1,000; the default is 1.
-	MaxSessions int `json:"max_sessions,omitempty" yaml:"max_sessions,omitempty"`
+	MaxSessions int `json:"max_sessions,omitempty" yaml:"max_sessions,omitempty" validate:"omitempty,min=1,max=1000"`
 	// AllocationTimeoutSeconds is 10 to 600; the default is 120.
-	AllocationTimeoutSeconds int `json:"allocation_timeout_seconds,omitempty" yaml:"allocation_timeout_seconds,omitempty"`
+	AllocationTimeoutSeconds int `json:"allocation_timeout_seconds,omitempty" yaml:"allocation_timeout_seconds,omitempty" validate:"omitempty,min=10,max=600"`
 	// IdleReleaseSeconds is 30 to 3,600; the default is 180.
-	IdleReleaseSeconds int `json:"idle_release_seconds,omitempty" yaml:"idle_release_seconds,omitempty"`
+	IdleReleaseSeconds int `json:"idle_release_seconds,omitempty" yaml:"idle_release_seconds,omitempty" validate:"omitempty,min=30,max=3600"`
 	// MaxSessionSeconds is 60 to 14,400; the default is 1,800.
-	MaxSessionSeconds int `json:"max_session_seconds,omitempty" yaml:"max_session_seconds,omitempty"`
+	MaxSessionSeconds int `json:"max_session_seconds,omitempty" yaml:"max_session_seconds,omitempty" validate:"omitempty,min=60,max=14400"`
 }
 
 // AllocationTimeout is how long a provider may take to hand over a device.
@@ -94,12 +95,12 @@ func (l Limits) MaxSession() time.Duration {
 
 // A Target is a browser on a device at a provider.
 type Target struct {
-	Provider     string `json:"provider" yaml:"provider"`
-	BrowserName  string `json:"browser_name" yaml:"browser_name"`
-	PlatformName string `json:"platform_name" yaml:"platform_name"`
+	Provider     string `json:"provider" yaml:"provider" validate:"required"`
+	BrowserName  string `json:"browser_name" yaml:"browser_name" validate:"required,text,max=64"`
+	PlatformName string `json:"platform_name" yaml:"platform_name" validate:"required,text,max=64"`
 	Device       Device `json:"device,omitzero" yaml:"device,omitempty"`
 	// Orientation is how the session starts. Empty leaves it to the provider.
-	Orientation Orientation `json:"orientation,omitempty" yaml:"orientation,omitempty"`
+	Orientation Orientation `json:"orientation,omitempty" yaml:"orientation,omitempty" validate:"omitempty,oneof=portrait landscape"`
 	// CapabilityExtensions are further vendor:name capabilities, as JSON values.
 	// They may neither repeat a field above nor carry a credential.
 	CapabilityExtensions map[string]any `json:"capability_extensions,omitempty" yaml:"capability_extensions,omitempty"`
@@ -118,10 +119,10 @@ const (
 // A Device is what a target requires, or what a trusted udid is known to be.
 type Device struct {
 	// Kind is [DevicePhysical] by default.
-	Kind  DeviceKind `json:"kind,omitempty" yaml:"kind,omitempty"`
-	Model string     `json:"model,omitempty" yaml:"model,omitempty"`
+	Kind  DeviceKind `json:"kind,omitempty" yaml:"kind,omitempty" validate:"omitempty,oneof=physical emulated any"`
+	Model string     `json:"model,omitempty" yaml:"model,omitempty" validate:"text,max=128"`
 	// OSVersion matches by whole components: "18" accepts 18.6.
-	OSVersion string `json:"os_version,omitempty" yaml:"os_version,omitempty"`
+	OSVersion string `json:"os_version,omitempty" yaml:"os_version,omitempty" validate:"text,max=128"`
 }
 
 // An Orientation is the way a device is held.
@@ -134,6 +135,31 @@ const (
 )
 
 const defaultAdapter = "webdriver"
+
+// Target returns the target called name with its defaults, or [ErrTargetUnknown].
+func (c Config) Target(name string) (Target, error) {
+	target, ok := c.Targets[name]
+	if !ok {
+		return Target{}, fault.Errorf(ErrTargetUnknown, "no target is called %s; %s", shownKey(name), configured(name, sortedKeys(c.Targets)))
+	}
+	return target.withDefaults(), nil
+}
+
+// Provider returns the provider called name with its defaults, or [ErrProviderUnknown].
+func (c Config) Provider(name string) (Provider, error) {
+	provider, ok := c.Providers[name]
+	if !ok {
+		return Provider{}, fault.Errorf(ErrProviderUnknown, "no provider is called %s; %s", shownKey(name), configured(name, sortedKeys(c.Providers)))
+	}
+	return provider.withDefaults(), nil
+}
+
+func configured(name string, known []string) string {
+	if len(known) == 0 {
+		return "none is configured: add one under browser.remote, or run `horizon-browser init`"
+	}
+	return choices(name, known)
+}
 
 // WithDefaults returns a copy of c that shares no map with it, with every
 // default filled in and the endpoints' trailing slashes dropped.
@@ -197,3 +223,5 @@ func mapValues[V any](m map[string]V, change func(V) V) map[string]V {
 	}
 	return changed
 }
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

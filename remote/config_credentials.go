@@ -3,13 +3,12 @@ package remote
 import (
 	"context"
 	"errors"
-	"maps"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/horizon-browser/sdk/credentials"
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/originhttp"
 )
 
 // Credentials are the values behind a provider's [Authentication].
@@ -31,7 +30,7 @@ func (p Provider) Credentials(ctx context.Context, name string, stores credentia
 		failures = append(failures, err)
 	}
 	auth := p.withDefaults().Authentication
-	for _, bound := range slices.Sorted(maps.Keys(p.CredentialBindings)) {
+	for _, bound := range sortedKeys(p.CredentialBindings) {
 		if _, used := values[bound]; !used {
 			failures = append(failures, fault.Errorf(ErrConfigInvalid, "provider %s binds %s, which its authentication does not name; remove the binding or correct its name", name, bound))
 		}
@@ -65,14 +64,13 @@ func (a Authentication) references() []string {
 }
 
 // Origin returns the endpoint's scheme, host and port, in lower case and
-// without a default port. It is "" if the endpoint is no URL.
+// without a default port. It is "" if the endpoint is invalid.
 func (p Provider) Origin() string {
-	u, err := url.Parse(p.Endpoint)
-	if err != nil || u.Host == "" {
+	u, err := originhttp.Parse(p.Endpoint)
+	if err != nil {
 		return ""
 	}
-	defaultPort := map[string]string{"https": ":443", "http": ":80"}[u.Scheme]
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
+	return originhttp.Origin(u)
 }
 
 // LocalGrid reports whether the endpoint is plain http, which is allowed only
@@ -82,7 +80,7 @@ func (p Provider) LocalGrid() bool { return strings.HasPrefix(p.Origin(), "http:
 // References lists the credentials of every provider, sorted by provider.
 func (c Config) References() []credentials.Reference {
 	var refs []credentials.Reference
-	for _, name := range slices.Sorted(maps.Keys(c.Providers)) {
+	for _, name := range sortedKeys(c.Providers) {
 		refs = append(refs, c.Providers[name].References(name)...)
 	}
 	return refs

@@ -1,0 +1,170 @@
+package remote
+
+import (
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	maxExpandedBytes = 2 * MaxConfigBytes
+	maxDepth         = 64
+)
+
+// A document is YAML kept as nodes, which have the line and the text as typed:
+// decoded the usual way, os_version: 17.10 would become 17.1.
+type document struct {
+	text string
+	root *yaml.Node // nil if the text has only comments
+}
+
+func parseDocument(text string) (*document, error) {
+	doc := &document{text: text}
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
+		var next yaml.Node
+		if err := decoder.Decode(&next); errors.Is(err, io.EOF) {
+			return doc, nil
+		} else if err != nil {
+			return nil, syntaxError(text, err)
+		}
+		root := next.Content[0]
+		switch budget := maxExpandedBytes; {
+		case isNull(root):
+			continue
+		case doc.root != nil:
+			return nil, invalidText(next.Line, "a second YAML document starts here; remove the --- and join the two")
+		case root.Kind != yaml.MappingNode:
+			return nil, invalidText(root.Line, "expected lines of the form `key: value`, with a space after the colon")
+		case !fits(root, &budget, maxDepth):
+			return nil, invalidText(0, "with its aliases expanded, the YAML is over %d MiB or %d levels deep; use fewer aliases", maxExpandedBytes>>20, maxDepth)
+		}
+		doc.root = root
+	}
+}
+
+// fits spends budget on node with its aliases expanded, so that no later walk
+// meets an alias bomb or a cycle.
+func fits(node *yaml.Node, budget *int, depth int) bool {
+	node = unalias(node)
+	if *budget -= len(node.Value) + 1; *budget < 0 || depth == 0 {
+		return false
+	}
+	for _, child := range node.Content {
+		if !fits(child, budget, depth-1) {
+			return false
+		}
+	}
+	return true
+}
+
+var (
+	syntaxMessage = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	oddIndent     = regexp.MustCompile(`(?m)^ *[\t\x{a0}][\t \x{a0}]*[^\s#]`)
+)
+
+func syntaxError(text string, err error) error {
+	parts := syntaxMessage.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(parts[1])
+	if strings.HasPrefix(parts[2], "unknown anchor") { // The library would quote the value.
+		return invalidText(line, "a value starts with * but names no anchor above it; define the anchor, or put the value in quotes")
+	}
+	if at := oddIndent.FindStringIndex(text); at != nil {
+		return invalidText(strings.Count(text[:at[0]], "\n")+1, "indented with a tab or a no-break space; YAML needs plain spaces")
+	}
+	return invalidText(line, "not valid YAML: %s; check the indentation, colons and quotes from here on", parts[2])
+}
+
+func unalias(node *yaml.Node) *yaml.Node {
+	if node != nil && node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func isNull(node *yaml.Node) bool { return node == nil || node.ShortTag() == "!!null" }
+
+// An entry is a key of a mapping with its value, aliases followed.
+type entry struct {
+	key      string
+	keyNode  *yaml.Node
+	line     int
+	value    *yaml.Node
+	repeated bool // the mapping has this key twice
+}
+
+// entries lists a mapping's own entries, then those that it merges in with <<
+// and does not override. A << that cannot be merged stays as an entry.
+func entries(mapping *yaml.Node) []entry {
+	if mapping == nil || mapping.Kind != yaml.MappingNode {
+		return nil
+	}
+	var own, inherited []entry
+	index := map[string]int{}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		key, value := mapping.Content[i], unalias(mapping.Content[i+1])
+		if merged, ok := mergedEntries(key, value); ok {
+			inherited = append(inherited, merged...)
+			continue
+		}
+		next := entry{key: unalias(key).Value, keyNode: key, line: key.Line, value: value}
+		if at, seen := index[next.key]; seen {
+			next.repeated = true
+			own[at] = next
+			continue
+		}
+		index[next.key] = len(own)
+		own = append(own, next)
+	}
+	for _, next := range inherited {
+		if _, seen := index[next.key]; !seen {
+			index[next.key] = len(own)
+			own = append(own, next)
+		}
+	}
+	return own
+}
+
+func mergedEntries(key, value *yaml.Node) (merged []entry, ok bool) {
+	if key.ShortTag() != "!!merge" {
+		return nil, false
+	}
+	sources := []*yaml.Node{value}
+	if value.Kind == yaml.SequenceNode {
+		sources = value.Content
+	}
+	for _, source := range sources {
+		if source = unalias(source); source.Kind != yaml.MappingNode {
+			return nil, false
+		}
+		merged = append(merged, entries(source)...)
+	}
+	return merged, true
+}
+
+// child returns the entry of mapping under key. Its value is nil if there is none.
+func child(mapping *yaml.Node, key string) entry {
+	for _, e := range entries(mapping) {
+		if e.key == key {
+			return e
+		}
+	}
+	return entry{}
+}
+
+// line returns the line of path's last key, or of the nearest one above it that exists.
+func (d *document) line(path keyPath) int {
+	line, node := 0, d.root
+	for _, key := range path {
+		e := child(node, key)
+		if e.value == nil {
+			break
+		}
+		line, node = e.line, e.value
+	}
+	return line
+}
