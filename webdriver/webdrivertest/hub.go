@@ -52,6 +52,8 @@ type Options struct {
 	// client's timeouts, page load strategy, prompt behaviour and choice of
 	// BiDi and insecure certificates are kept.
 	UpstreamCapabilities map[string]any
+	// Phone makes an upstream chromedriver behave as that kind of device.
+	Phone Phone
 	// Capabilities are added to each New Session reply.
 	Capabilities map[string]any
 
@@ -108,6 +110,9 @@ func NewHub(opts Options) *Hub {
 	if opts.Upstream != "" {
 		h.upstream = newUpstream(h.ctx, opts)
 		h.backend = h.upstream.do
+	}
+	if opts.Phone != "" {
+		h.backend = newPhone(opts.Phone, h.backend).do
 	}
 	h.server = httptest.NewUnstartedServer(h)
 	h.server.Config.ErrorLog = log.New(io.Discard, "", 0) // tests refuse the certificate on purpose

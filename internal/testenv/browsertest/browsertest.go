@@ -69,6 +69,9 @@ func Hub(t testing.TB, engine Engine, opts webdrivertest.Options) *webdrivertest
 		driver := startDriver(t, engine)
 		opts.Upstream, opts.UpstreamCapabilities, stop = driver.URL, driver.Capabilities, driver.Close
 	}
+	if engine == IOS || engine == Android {
+		opts.Phone = webdrivertest.Phone(engine)
+	}
 	hub := webdrivertest.NewHub(opts)
 	t.Cleanup(func() {
 		// The driver goes first: killing a browser is quicker than asking it to quit.
@@ -90,7 +93,7 @@ func Require(t testing.TB, backend launch.Backend) {
 
 func startDriver(t testing.TB, engine Engine) *launch.Driver {
 	t.Helper()
-	opts := launch.Options{Backend: launch.Chromium, Phone: engine != Chromium, Args: []string{LoopbackOnly}}
+	opts := launch.Options{Backend: launch.Chromium, Phone: engine == ChromiumPhone, Args: []string{LoopbackOnly}}
 	if engine == Firefox {
 		opts = launch.Options{Backend: launch.Firefox}
 	}
