@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -34,17 +35,18 @@ const (
 // one origin and follows no redirect. Its errors hold no URL and none of the
 // provider's words. It is safe for concurrent use.
 type API struct {
-	base   string // empty if the provider has no API
-	client *http.Client
+	base    string // empty if the provider has no API
+	client  *http.Client
+	options map[string]string
 }
 
 // NewAPI returns the API at the provider's api_endpoint, or else the one that
 // the adapter knows for its hub. If there is neither, each call fails with
 // [ErrNoAPI] and nothing is sent. A nil config trusts the system's roots.
 func NewAPI(adapter Adapter, provider Provider, login Credentials, config *tls.Config) (*API, error) {
-	endpoint := APIEndpoint(adapter, provider)
+	endpoint, options := APIEndpoint(adapter, provider), maps.Clone(provider.Options)
 	if endpoint == "" {
-		return &API{}, nil
+		return &API{options: options}, nil
 	}
 	base, err := originhttp.Parse(endpoint)
 	if err != nil {
@@ -57,7 +59,7 @@ func NewAPI(adapter Adapter, provider Provider, login Credentials, config *tls.C
 	case AuthBearer:
 		authorization = "Bearer " + login.Token.Reveal()
 	}
-	return &API{base: base.String(), client: originhttp.NewClient(base, authorization, config)}, nil
+	return &API{base: base.String(), client: originhttp.NewClient(base, authorization, config), options: options}, nil
 }
 
 // APIEndpoint returns the base URL that [NewAPI] uses, or "" if there is none.
@@ -68,6 +70,9 @@ func APIEndpoint(adapter Adapter, provider Provider) string {
 	}
 	return provider.APIEndpoint
 }
+
+// Option returns one of the provider's `options`, or "".
+func (a *API) Option(name string) string { return a.options[name] }
 
 // Close drops idle connections. The API stays usable.
 func (a *API) Close() {
