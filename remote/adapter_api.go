@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -166,10 +167,14 @@ func unanswered(ctx context.Context, err error) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fault.Errorf(errTransport, "the provider's API did not answer within %s; try again later", apiTimeout)
 	}
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		err = withURL.Err
+	// The error's own text names the host and the path, which agents must not learn.
+	cause := "the connection failed; check the network, the proxy and api_endpoint"
+	if _, ok := errors.AsType[*net.DNSError](err); ok {
+		cause = "its name does not resolve; check the network and api_endpoint"
+	} else if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		cause = "its certificate is not trusted; check api_endpoint, or add the issuer to the system's roots"
 	}
-	return fault.Errorf(errTransport, "cannot reach the provider's API; check the network and api_endpoint: %w", err)
+	return fault.Errorf(errTransport, "cannot reach the provider's API: %s", cause)
 }
 
 // APIError is a failure status from a provider's API.
