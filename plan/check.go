@@ -1,0 +1,175 @@
+package plan
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+)
+
+// Check finds what is wrong with a plan without running a step, opening a
+// browser or creating a job: beyond [Plan.Validate], unknown tools, and
+// arguments that are unknown, missing or of the wrong type or value.
+func (r *Runner) Check(ctx context.Context, p *Plan, target string) error {
+	if err := p.Validate(); err != nil {
+		return err
+	}
+	ctx, cancel, err := r.withDeadline(ctx)
+	if err != nil {
+		return err
+	}
+	defer cancel()
+	c, err := r.open(ctx, p, 0, target)
+	if err != nil {
+		return stopped(ctx, err)
+	}
+	c.close(ctx)
+	return nil
+}
+
+// open connects, and checks the plan's steps from index first on.
+func (r *Runner) open(ctx context.Context, p *Plan, first int, target string) (*client, error) {
+	c, err := r.dial(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	k := &checker{client: c, scope: scope{variables: p.Variables}, problems: problems{source: p.source}}
+	if k.source == nil {
+		k.source = &source{}
+	}
+	for i := first; i < len(p.Steps) && err == nil; i++ {
+		err = k.step(ctx, i, p.Steps[i])
+	}
+	if err == nil {
+		err = k.err()
+	}
+	if err != nil {
+		c.close(ctx)
+		return nil, err
+	}
+	return c, nil
+}
+
+type checker struct {
+	problems
+	client *client
+	scope  scope
+	label  string // of the step at hand
+	placed *node  // that step in the source, if there is one
+}
+
+func (k *checker) step(ctx context.Context, index int, step Step) error {
+	k.label, k.placed = stepLabel(index, step.ID), k.source.steps[step.ID]
+	schema := k.client.tools[step.Tool]
+	if schema == nil {
+		known := slices.Sorted(maps.Keys(k.client.tools))
+		suggestion := hint(step.Tool, known)
+		if slices.Contains(known, "browser_"+step.Tool) {
+			suggestion = hint("browser_"+step.Tool, known)
+		}
+		k.add(k.place("/tool"), "%s: unknown tool %.80q%s", k.label, step.Tool, suggestion)
+		return nil
+	}
+	before := len(k.lines)
+	k.value(step.arguments(), schema, "/arguments")
+	if len(k.lines) > before || k.more || !k.client.checksCalls() {
+		return nil
+	}
+	return k.askServer(ctx, step)
+}
+
+// place returns the nearest node of the source to a pointer into the step.
+func (k *checker) place(pointer string) *node {
+	if n := k.placed.at(pointer); n != nil {
+		return n
+	}
+	return k.placed
+}
+
+var validatorPrefix = regexp.MustCompile(`^(validating [^ ]+: )+`)
+
+// value checks as much of n as is known before the run.
+func (k *checker) value(n *node, schema *jsonschema.Schema, pointer string) {
+	if name := n.member("$var"); name != nil {
+		n, _ = parseNode(k.scope.variables[name.text()]) // validated
+	}
+	switch {
+	case schema == nil || n == nil || n.isSubstitution():
+	case n.isObject() && (schema.Properties != nil || schema.Type == "object"):
+		k.object(n, schema, pointer)
+	case n.isArray() && schema.Items != nil:
+		for i, item := range n.children {
+			k.value(item, schema.Items, pointer+"/"+strconv.Itoa(i))
+		}
+	case len(n.references()) == 0:
+		literal, err := k.scope.resolve(n)
+		var instance any
+		if err == nil {
+			err = json.Unmarshal(literal, &instance)
+		}
+		// A schema that cannot stand alone is left to the server.
+		if resolved, resolveErr := schema.Resolve(nil); err == nil && resolveErr == nil {
+			err = resolved.Validate(instance)
+		}
+		if err != nil {
+			k.add(k.place(pointer), "%s: %s: %.300s", k.label, pointer[1:], validatorPrefix.ReplaceAllString(err.Error(), ""))
+		}
+	}
+}
+
+func (k *checker) object(n *node, schema *jsonschema.Schema, pointer string) {
+	closed := schema.AdditionalProperties != nil && schema.AdditionalProperties.Not != nil
+	for _, child := range n.children {
+		if property := schema.Properties[child.key]; property != nil || !closed {
+			k.value(child, property, pointer+"/"+child.key)
+			continue
+		}
+		known := slices.Sorted(maps.Keys(schema.Properties))
+		k.add(k.place(pointer+"/"+child.key), "%s: unknown argument %.80q%s", k.label, child.key, hint(child.key, known))
+	}
+	for _, name := range schema.Required {
+		if n.member(name) == nil {
+			k.add(k.place(pointer), "%s: %s needs %q", k.label, pointer[1:], name)
+		}
+	}
+}
+
+// handleKeys are the arguments whose values only a browser can judge.
+var handleKeys = []string{"panel_id", "ref", "capture_id", "action_id"}
+
+// askServer applies the rules between arguments, which no schema states.
+func (k *checker) askServer(ctx context.Context, step Step) error {
+	n := step.arguments()
+	if n.isSubstitution() {
+		return nil
+	}
+	args := arguments{}
+	for _, argument := range n.children {
+		value, err := k.scope.resolve(argument)
+		if err != nil && !slices.Contains(handleKeys, argument.key) {
+			return nil // known only when the plan runs
+		}
+		if err != nil {
+			value = quote("e1")
+		}
+		args[argument.key] = value
+	}
+	_, err := k.client.send(ctx, &mcp.CallToolParams{Name: step.Tool, Arguments: args, Meta: mcp.Meta{checkCapability: true}})
+	if refused, ok := errors.AsType[refusal](err); ok {
+		k.add(k.place("/arguments"), "%s: %s", k.label, failurePrefix.ReplaceAllString(string(refused), ""))
+	} else if err != nil {
+		return fault.Errorf(ErrServer, "cannot check %s: %w", k.label, err)
+	}
+	return nil
+}
+
+// failurePrefix opens a tool's failure, and holds its code.
+var failurePrefix = regexp.MustCompile(`^browser action (?:\S+ )?failed \((\w+)\): `)

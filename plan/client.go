@@ -1,0 +1,126 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/grace"
+)
+
+// checkCapability is offered by a server that, given the same key in a call's
+// _meta, checks the arguments and does nothing.
+const checkCapability = "horizon-browser/check"
+
+// client is an MCP session and the input schema of each of its tools.
+type client struct {
+	session *mcp.ClientSession
+	tools   map[string]*jsonschema.Schema
+}
+
+func (r *Runner) dial(ctx context.Context, target string) (*client, error) {
+	if r.Connect == nil {
+		return nil, fault.Errorf(ErrInvalid, "Runner.Connect is not set")
+	}
+	session, err := r.Connect(ctx, target)
+	if err != nil {
+		if fault.CodeOf(err) == "" {
+			err = fault.Errorf(ErrServer, "cannot connect to the MCP server: %w", err)
+		}
+		return nil, err
+	}
+	c := &client{session: session, tools: map[string]*jsonschema.Schema{}}
+	for tool, err := range session.Tools(ctx, nil) {
+		if err != nil {
+			c.close(ctx)
+			return nil, fault.Errorf(ErrServer, "cannot list the server's tools: %w", err)
+		}
+		schema := &jsonschema.Schema{}
+		if data, err := json.Marshal(tool.InputSchema); err != nil || json.Unmarshal(data, schema) != nil {
+			schema = &jsonschema.Schema{} // the server alone will judge the arguments
+		}
+		c.tools[tool.Name] = schema
+	}
+	return c, nil
+}
+
+// close does not wait for a server that is still busy when ctx has ended.
+func (c *client) close(ctx context.Context) {
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		_ = c.session.Close() // the job's outcome does not depend on it
+	}()
+	if ctx.Err() == nil {
+		var stop func()
+		ctx, stop = grace.Extend(ctx)
+		defer stop()
+	}
+	select {
+	case <-closed:
+	case <-ctx.Done():
+	}
+}
+
+func (c *client) takes(tool, argument string) bool {
+	return c.tools[tool] != nil && c.tools[tool].Properties[argument] != nil
+}
+
+func (c *client) checksCalls() bool {
+	result := c.session.InitializeResult()
+	return result != nil && result.Capabilities != nil && result.Capabilities.Experimental[checkCapability] != nil
+}
+
+// A refusal is a failure that the tool itself reported.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+func (c *client) send(ctx context.Context, params *mcp.CallToolParams) (*mcp.CallToolResult, error) {
+	result, err := c.session.CallTool(ctx, params)
+	if err == nil && result.IsError {
+		err = refusal(cmp.Or(resultText(result), "the tool failed and gave no reason"))
+	}
+	return result, err
+}
+
+// call makes one call, once, and returns its structured content.
+func (c *client) call(ctx context.Context, tool string, args arguments) (*node, error) {
+	if args == nil {
+		args = arguments{}
+	}
+	result, err := c.send(ctx, &mcp.CallToolParams{Name: tool, Arguments: args})
+	if err != nil {
+		return nil, err
+	}
+	if result.StructuredContent == nil {
+		return nil, errors.New("the tool returned no structured content, so its outcome is unverified")
+	}
+	// The SDK decodes structured content into maps and floats. Its copy in the
+	// text keeps the order of keys and the digits of large numbers.
+	text := []byte(resultText(result))
+	var copied any
+	if json.Unmarshal(text, &copied) != nil || !reflect.DeepEqual(copied, result.StructuredContent) {
+		if text, err = marshal(result.StructuredContent, ""); err != nil {
+			return nil, err
+		}
+	}
+	return parseNode(text)
+}
+
+func resultText(result *mcp.CallToolResult) string {
+	var parts []string
+	for _, content := range result.Content {
+		if text, ok := content.(*mcp.TextContent); ok {
+			parts = append(parts, text.Text)
+		}
+	}
+	return strings.Join(parts, "\n")
+}

@@ -1,0 +1,133 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+)
+
+const (
+	releaseTimeout  = 35 * time.Second
+	evidenceTimeout = 15 * time.Second
+)
+
+// panels follows the browsers that a run's results have named.
+type panels struct {
+	open []string
+	// replaced maps a panel of an earlier run, which is gone, to its successor.
+	replaced map[string]string
+}
+
+func (p *panels) note(tool, panelID string, result *node) {
+	var named []*node
+	switch tool {
+	case "browser_list":
+		named = result.member("panels").items()
+	case "browser_create":
+		named = []*node{result.member("panel")}
+	case "browser_close":
+		p.open = slices.DeleteFunc(p.open, func(id string) bool { return id == panelID })
+	}
+	for _, panel := range named {
+		if id := panel.member("panel_id").text(); id != "" && !slices.Contains(p.open, id) {
+			p.open = append(p.open, id)
+		}
+	}
+}
+
+// adjust makes the runner's own changes to a step's arguments.
+func (x *run) adjust(step Step, args arguments) {
+	if successor := x.panels.replaced[args.panelID()]; successor != "" {
+		args["panel_id"] = quote(successor)
+	}
+	// A plan that closes its browser itself has passed on it, as far as it went.
+	clean := len(x.job.state.Checkpoint.Skipped) == 0
+	if step.Tool == "browser_close" && args["result"] == nil && x.client.takes(step.Tool, "result") {
+		args["result"] = verdict(clean)
+	}
+}
+
+func verdict(passed bool) []byte {
+	if passed {
+		return quote("passed")
+	}
+	return quote("failed")
+}
+
+// release closes the run's browsers, and tells their provider the outcome. It
+// goes on after a cancellation or the deadline, since a device is billed.
+func (x *run) release(ctx context.Context, outcome error) error {
+	if x.runner.Shared || len(x.panels.open) == 0 || x.client.tools["browser_close"] == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		x.emit(Event{Note: "releasing the browser, which can take up to 35 s"})
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
+	defer cancel()
+	optional := arguments{"result": verdict(outcome == nil), "timeout_millis": []byte("35000")}
+	if outcome != nil {
+		// The error itself may quote the page, which the provider need not see.
+		optional["reason"] = quote(x.whereStopped())
+	}
+	var group errgroup.Group
+	for _, id := range x.panels.open {
+		args := arguments{"panel_id": quote(id)}
+		for name, value := range optional {
+			if x.client.takes("browser_close", name) {
+				args[name] = value
+			}
+		}
+		group.Go(func() error {
+			_, err := x.client.call(ctx, "browser_close", args)
+			if err == nil || errors.Is(withToolCode(err), errUnknownPanel) {
+				return nil
+			}
+			return fault.Errorf(ErrRelease, "cannot close panel %s: %w", id, err)
+		})
+	}
+	return group.Wait()
+}
+
+// errUnknownPanel is the tools' answer for a panel that has ended.
+var errUnknownPanel error = fault.Code("panel_unknown")
+
+func (x *run) whereStopped() string {
+	if steps := x.report.Steps; len(steps) > 0 && !steps[len(steps)-1].OK {
+		return stepLabel(x.next-1, steps[len(steps)-1].ID) + " failed"
+	}
+	if x.next < len(x.plan.Steps) {
+		return "stopped at " + stepLabel(x.next, x.plan.Steps[x.next].ID)
+	}
+	return "the plan did not pass"
+}
+
+// collectEvidence keeps what it can of the page on which a step failed.
+func (x *run) collectEvidence(actions, files context.Context, panelID string) {
+	if panelID == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(actions, evidenceTimeout)
+	defer cancel()
+	var evidence Evidence
+	if x.client.takes("browser_snapshot", "format") {
+		snapshot, _ := x.client.call(ctx, "browser_snapshot", arguments{"panel_id": quote(panelID), "format": quote("outline")})
+		evidence.URL, evidence.Outline = snapshot.member("url").text(), snapshot.member("outline").text()
+	}
+	if x.client.tools["browser_screenshot"] != nil {
+		shot, _ := x.client.call(ctx, "browser_screenshot", arguments{"panel_id": quote(panelID)})
+		if png, err := os.ReadFile(shot.member("path").text()); err == nil && x.job.write(files, screenshotFile, png) == nil {
+			x.screenshot, evidence.Screenshot = png, filepath.Join(x.job.dir, screenshotFile)
+		}
+	}
+	if evidence != (Evidence{}) {
+		x.report.Evidence = &evidence
+	}
+}

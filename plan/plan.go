@@ -1,0 +1,160 @@
+// Package plan runs a JSON list of MCP tool calls as a durable job.
+//
+//	p, err := plan.Load("checkout.json")
+//	if err != nil {
+//		return err
+//	}
+//	runner := &plan.Runner{Connect: connect}
+//	report, err := runner.Run(ctx, p, "ios_phone")
+//
+// A run checks every step against the server's tools before it makes the first
+// call, and stops at the first failure. It writes its intent to disk before
+// each call and the result after it, so a job that was killed can be resumed
+// and no call is ever made twice. See [Runner.Run] and [Runner.Resume].
+//
+// The package knows only an MCP client: it imports no browser code.
+package plan
+
+import (
+	_ "embed"
+	"encoding/json"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/textfile"
+)
+
+const (
+	formatVersion    = 1
+	maxBytes         = 1 << 20 // of a plan, a step's resolved arguments and a projection
+	maxSteps         = 256
+	maxVariables     = 32
+	maxVariableBytes = 4 << 10
+	maxColumns       = 32
+	maxRows          = 10000
+)
+
+// A Plan is a sequence of tool calls. One built in Go is held to the same
+// rules as one that is read from a file.
+type Plan struct {
+	// Version is 1.
+	Version int `json:"version"`
+	// Variables are the literals that {"$var": "name"} stands for.
+	Variables map[string]json.RawMessage `json:"variables,omitempty"`
+	Steps     []Step                     `json:"steps"`
+	Project   *Projection                `json:"project,omitempty"`
+
+	// source places messages in the file that the plan was read from.
+	source *source
+}
+
+// A Step is one tool call.
+type Step struct {
+	ID   string `json:"id"`
+	Tool string `json:"tool"`
+	// Arguments is a JSON object. At any depth, {"$var": "name"} stands for a
+	// variable and {"$ref": "id#/pointer"} for part of an earlier step's result.
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+}
+
+// A Projection writes part of a result to a file in the job's folder.
+type Projection struct {
+	// Format is "json" or "csv".
+	Format string    `json:"format"`
+	From   Reference `json:"from"`
+	// Columns are those of a CSV file. The default is the first row's keys.
+	Columns []string `json:"columns,omitempty"`
+}
+
+// A Reference selects part of a step's result.
+type Reference struct {
+	// Ref is a step id, "#" and an RFC 6901 pointer.
+	Ref string `json:"$ref"`
+}
+
+//go:embed plan.schema.json
+var schema string
+
+// Schema returns the JSON Schema of a plan file, for editors.
+func Schema() []byte { return []byte(schema) }
+
+// Load reads the plan in a file.
+func Load(path string) (*Plan, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fault.Errorf(ErrInvalid, "cannot read the plan: %w", err)
+	}
+	defer file.Close()
+	return read(file, path)
+}
+
+// Read reads a plan of at most 1 MiB. The error lists each fault with its
+// line, column and step.
+func Read(r io.Reader) (*Plan, error) { return read(r, "plan") }
+
+func read(r io.Reader, name string) (*Plan, error) {
+	text, err := textfile.Read(r, maxBytes)
+	if err != nil {
+		return nil, fault.Errorf(ErrInvalid, "%s %w", name, err)
+	}
+	return parse(&source{name: name, text: text})
+}
+
+// Validate applies the rules that need no server. [Runner.Check] applies the rest.
+func (p *Plan) Validate() error {
+	text, err := marshal(p, "")
+	if err != nil {
+		return fault.Errorf(ErrInvalid, "the plan is not JSON: %w", err)
+	}
+	if len(text) > maxBytes {
+		return fault.Errorf(ErrInvalid, "the plan has %d bytes; the limit is 1 MiB", len(text))
+	}
+	_, err = parse(&source{text: text})
+	return err
+}
+
+// Encode returns the text of a plan file that [Read] accepts.
+func (p *Plan) Encode() ([]byte, error) {
+	if err := p.Validate(); err != nil {
+		return nil, err
+	}
+	text, err := marshal(p, "  ")
+	if err != nil || len(text) <= maxBytes {
+		return text, err
+	}
+	return marshal(p, "") // the indentation alone took it over the limit
+}
+
+// Set gives a declared variable another value. If the variable is a string,
+// value is taken as it is, so "007" stays text; otherwise value is JSON.
+func (p *Plan) Set(name, value string) error {
+	old, declared := p.Variables[name]
+	if !declared {
+		return fault.Errorf(ErrInvalid, "the plan has no variable %q%s", name, hint(name, slices.Sorted(maps.Keys(p.Variables))))
+	}
+	encoded := json.RawMessage(value)
+	if strings.HasPrefix(strings.TrimSpace(string(old)), `"`) {
+		encoded = quote(value)
+	}
+	parsed, err := parseNode(encoded)
+	if err != nil {
+		return fault.Errorf(ErrInvalid, "variable %q is not a string in the plan, so its value must be JSON: %w", name, err)
+	}
+	if problem := variableProblem(parsed); problem != "" {
+		return fault.Errorf(ErrInvalid, "variable %q %s", name, problem)
+	}
+	p.Variables[name] = parsed.compact()
+	return nil
+}
+
+// arguments returns the step's arguments, of a plan that has been validated.
+func (s Step) arguments() *node {
+	if n, err := parseNode(s.Arguments); err == nil && n.isObject() {
+		return n
+	}
+	return &node{raw: []byte("{}"), members: map[string]*node{}}
+}

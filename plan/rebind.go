@@ -1,0 +1,97 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+)
+
+func referencedStep(ref string) string {
+	id, _, _ := strings.Cut(ref, "#")
+	return id
+}
+
+// earlierPanel returns the panel that a step takes from a result that is
+// already there, or "".
+func (x *run) earlierPanel(step Step) string {
+	value, _ := x.scope.lookup(step.arguments().member("panel_id").member("$ref").text())
+	return value.text()
+}
+
+// findPanels returns the panels that the remaining steps use and that are
+// gone. It refuses if a new browser cannot stand in for one.
+func (x *run) findPanels(ctx context.Context) (gone []string, err error) {
+	var seen []string
+	for i := x.next; i < len(x.plan.Steps); i++ {
+		step := x.plan.Steps[i]
+		id := x.earlierPanel(step)
+		if id == "" {
+			continue
+		}
+		first := !slices.Contains(seen, id)
+		if first {
+			seen = append(seen, id)
+			_, err := x.client.call(ctx, "browser_panel", arguments{"panel_id": quote(id)})
+			if _, refused := errors.AsType[refusal](err); refused {
+				gone = append(gone, id)
+			} else if err != nil {
+				return nil, fault.Errorf(ErrServer, "cannot look for the job's browser: %w", err)
+			}
+		}
+		if !slices.Contains(gone, id) {
+			continue
+		}
+		if need := x.needOfOldBrowser(step, first); need != "" {
+			return nil, fault.Errorf(ErrNotResumable,
+				"the job's browser is gone, and %s needs %s; run the plan again (under `horizon-browser serve`, a browser outlives its job)",
+				stepLabel(i, step.ID), need)
+		}
+	}
+	return gone, nil
+}
+
+// needOfOldBrowser says why a new browser will not do for step, or returns "".
+func (x *run) needOfOldBrowser(step Step, first bool) (need string) {
+	used := slices.ContainsFunc(x.plan.Steps[:x.next], func(s Step) bool { return s.arguments().member("panel_id") != nil })
+	switch {
+	case x.runner.Shared:
+		return "that panel" // whatever else the host lists is someone else's
+	case slices.ContainsFunc(x.plan.Steps[:x.next], func(s Step) bool { return s.Tool == "browser_create" }):
+		return "the panel that the plan created"
+	case first && used && step.Tool != "browser_navigate":
+		return "the page as it was left"
+	}
+	step.arguments().walk(func(n *node) {
+		_, err := x.scope.lookup(n.member("$ref").text())
+		if err == nil && n.key != "panel_id" && slices.Contains(handleKeys, n.key) {
+			need = "its " + n.key
+		}
+	})
+	return need
+}
+
+// replacePanels opens a new browser in place of those that are gone.
+func (x *run) replacePanels(ctx context.Context, gone []string) error {
+	if len(gone) == 0 {
+		return nil
+	}
+	const note = "the job's browser is gone, so the remaining steps run in a new one, without its cookies, storage or page"
+	x.report.Notes = append(x.report.Notes, note)
+	x.emit(Event{Note: note})
+	listed, err := x.client.call(ctx, "browser_list", nil)
+	x.panels.note("browser_list", "", listed)
+	if err == nil && len(x.panels.open) != 1 {
+		err = errors.New("the server did not list exactly one")
+	}
+	if err != nil {
+		return stopped(ctx, fault.Errorf(ErrServer, "cannot open a new browser: %w", withToolCode(err)))
+	}
+	x.panels.replaced = map[string]string{}
+	for _, id := range gone {
+		x.panels.replaced[id] = x.panels.open[0]
+	}
+	return nil
+}
