@@ -2,11 +2,10 @@ package plan
 
 import (
 	"bytes"
-	"encoding/csv"
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
+
+	"github.com/horizon-browser/sdk/internal/csvtext"
 )
 
 // render returns the projection's file and its number of rows.
@@ -49,28 +48,16 @@ func renderCSV(table *node, columns []string) ([]byte, error) {
 	}
 	record := make([]string, len(columns))
 	for i, column := range columns {
-		record[i] = defuse(column)
+		record[i] = csvtext.Defuse(column)
 	}
-	writeRecord(&out, record)
+	csvtext.WriteRecord(&out, ',', record)
 	for _, row := range table.children {
 		for i, column := range columns {
 			record[i] = csvCell(row.member(column))
 		}
-		writeRecord(&out, record)
+		csvtext.WriteRecord(&out, ',', record)
 	}
 	return out.Bytes(), nil
-}
-
-// writeRecord ends the line itself, because csv.Writer.UseCRLF would also
-// rewrite the line breaks inside a cell.
-func writeRecord(out *bytes.Buffer, record []string) {
-	if len(record) == 1 && record[0] == "" {
-		out.WriteString("\"\"\r\n") // readers skip a blank line
-		return
-	}
-	_ = csv.NewWriter(out).WriteAll([][]string{record}) // a buffer cannot fail
-	out.Truncate(out.Len() - 1)
-	out.WriteString("\r\n")
 }
 
 func csvCell(value *node) string {
@@ -78,17 +65,8 @@ func csvCell(value *node) string {
 	case value.isNull():
 		return ""
 	case value.isString():
-		return defuse(value.text())
+		return csvtext.Defuse(value.text())
 	default:
 		return string(value.compact())
 	}
-}
-
-// defuse keeps a spreadsheet from running a page's text as a formula.
-func defuse(text string) string {
-	visible := strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) })
-	if strings.IndexAny(visible, "=+-@") == 0 {
-		return "'" + text
-	}
-	return text
 }

@@ -1,0 +1,152 @@
+package goal
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/horizon-browser/sdk/internal/csvtext"
+	"github.com/horizon-browser/sdk/internal/fault"
+)
+
+var (
+	endings = []string{".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".txt", ".md", ".html", ".xml", ".yaml", ".yml"}
+	verb    = regexp.MustCompile(`(?i)(?:^|[\s,;:(])(save|write|output|export)\b`)
+	// object is what follows a verb: an optional "to" or "as", and a name.
+	object = regexp.MustCompile(`(?i)^\s+(?:(to|as)\s+)?("[^"\n]{1,999}"|'[^'\n]{1,999}'|“[^”\n]{1,999}”|` + "`[^`\n]{1,999}`" + `|\S{1,999})`)
+)
+
+// sink is the one file that a goal allows. The user's words alone choose it.
+type sink struct{ dir, name string }
+
+// authorize returns the goal's sink, or nil if it names no file.
+func authorize(goal, dir string) (*sink, error) {
+	name, err := namedFile(goal)
+	if name == "" {
+		return nil, err
+	}
+	s := &sink{name: filepath.Clean(name)}
+	if s.dir, err = filepath.Abs(cmp.Or(dir, ".")); err != nil {
+		return nil, err
+	}
+	root, err := s.open()
+	if err != nil {
+		return nil, fault.Errorf(ErrInvalid, "cannot save to %s: %w", name, err)
+	}
+	return s, root.Close()
+}
+
+func namedFile(goal string) (string, error) {
+	for _, at := range slices.Backward(verb.FindAllStringSubmatchIndex(goal, -1)) {
+		rest := goal[at[1]:]
+		match := object.FindStringSubmatch(rest)
+		if match == nil || strings.Contains(match[2], "://") {
+			continue
+		}
+		name := strings.TrimLeft(strings.TrimRight(match[2], "\"'`”.,;:!?)"), "\"'`“")
+		ending := strings.ToLower(filepath.Ext(name))
+		usable := slices.Contains(endings, ending)
+		// A goal that ends in "to NAME" means a file, even one that is not allowed.
+		meant := match[1] != "" && strings.Trim(rest[len(match[0]):], " \t\r\n.!") == ""
+		switch {
+		case (usable || meant) && name != "" && !confined(name):
+			return "", fault.Errorf(ErrInvalid, "cannot save to %s: name a relative path inside the working directory", name)
+		case usable:
+			return name, nil
+		case meant && ending != "" && strings.EqualFold(goal[at[2]:at[3]], "save"):
+			return "", fault.Errorf(ErrInvalid, "cannot save to %s: the name must end in one of %s", name, strings.Join(endings, " "))
+		}
+	}
+	return "", nil
+}
+
+// confined judges a name by the rules of every system, so that a goal means the same on each.
+func confined(name string) bool {
+	parts := strings.Split(strings.ReplaceAll(name, `\`, "/"), "/")
+	return filepath.IsLocal(name) && parts[0] != "" && !slices.Contains(parts, "..") &&
+		!strings.HasPrefix(name, "~") && !strings.HasSuffix(parts[0], ":")
+}
+
+// open returns the sink's folder, having found no link on the way to its file.
+func (s *sink) open() (*os.Root, error) {
+	root, err := os.OpenRoot(s.dir)
+	if err != nil {
+		return nil, err
+	}
+	for path := s.name; path != "." && err == nil; path = filepath.Dir(path) {
+		info, statErr := root.Lstat(path)
+		switch {
+		case errors.Is(statErr, fs.ErrNotExist):
+		case statErr != nil:
+			err = statErr
+		case info.Mode()&fs.ModeSymlink != 0:
+			err = fmt.Errorf("%s is a symbolic link", path)
+		case path == s.name && !info.Mode().IsRegular():
+			err = fmt.Errorf("%s is not a regular file", path)
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(err, root.Close())
+	}
+	return root, nil
+}
+
+// write replaces the file whole, and returns its path.
+func (s *sink) write(content string) (string, error) {
+	root, err := s.open()
+	if err == nil {
+		defer root.Close()
+		err = root.MkdirAll(filepath.Dir(s.name), 0o700)
+	}
+	if err == nil {
+		temporary := filepath.Join(filepath.Dir(s.name), "."+rand.Text()+".tmp")
+		if err = root.WriteFile(temporary, s.asText(content), 0o600); err == nil {
+			err = root.Rename(temporary, s.name)
+		}
+		_ = root.Remove(temporary) // gone already, unless something failed
+	}
+	if err != nil {
+		return "", fault.Errorf(ErrArtifact, "cannot save %s, whose content stays in the job's %s: %w", s.name, resultFile, err)
+	}
+	return filepath.Join(s.dir, s.name), nil
+}
+
+// asText defuses the formulas in a table, whose cells come from pages. Content
+// that has none is returned as it is.
+func (s *sink) asText(content string) []byte {
+	reader := csv.NewReader(strings.NewReader(content))
+	reader.LazyQuotes, reader.FieldsPerRecord = true, -1
+	switch strings.ToLower(filepath.Ext(s.name)) {
+	case ".csv":
+	case ".tsv":
+		reader.Comma = '\t'
+	default:
+		return []byte(content)
+	}
+	records, _ := reader.ReadAll() // with those settings, any text is a table
+	var out bytes.Buffer
+	changed := false
+	for _, record := range records {
+		for i, cell := range record {
+			if _, err := strconv.ParseFloat(strings.TrimSpace(cell), 64); err != nil {
+				record[i] = csvtext.Defuse(cell)
+				changed = changed || record[i] != cell
+			}
+		}
+		csvtext.WriteRecord(&out, reader.Comma, record)
+	}
+	if !changed {
+		return []byte(content)
+	}
+	return out.Bytes()
+}
