@@ -1,0 +1,132 @@
+package page
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/webdriver"
+)
+
+var modifierKeys = map[string]string{
+	"shift": webdriver.KeyShift, "control": webdriver.KeyControl, "ctrl": webdriver.KeyControl,
+	"alt": webdriver.KeyAlt, "meta": webdriver.KeyMeta, "cmd": webdriver.KeyMeta,
+}
+
+var namedKeys = map[string]string{
+	"Enter": webdriver.KeyEnter, "Tab": webdriver.KeyTab, "Escape": webdriver.KeyEscape, "Space": " ",
+	"Backspace": webdriver.KeyBackspace, "Delete": webdriver.KeyDelete, "Insert": webdriver.KeyInsert,
+	"Home": webdriver.KeyHome, "End": webdriver.KeyEnd, "PageUp": webdriver.KeyPageUp, "PageDown": webdriver.KeyPageDown,
+	"ArrowLeft": webdriver.KeyArrowLeft, "ArrowRight": webdriver.KeyArrowRight, "ArrowUp": webdriver.KeyArrowUp, "ArrowDown": webdriver.KeyArrowDown,
+	"F1": "\uE031", "F2": "\uE032", "F3": "\uE033", "F4": "\uE034", "F5": "\uE035", "F6": "\uE036",
+	"F7": "\uE037", "F8": "\uE038", "F9": "\uE039", "F10": "\uE03A", "F11": "\uE03B", "F12": "\uE03C",
+}
+
+// A chord is a key and the modifiers that are held for it.
+type chord struct {
+	modifiers []string
+	key       string
+}
+
+func parseChord(text string) (chord, error) {
+	var c chord
+	for {
+		name, rest, found := strings.Cut(text, "+")
+		modifier, known := modifierKeys[strings.ToLower(name)]
+		if !found || !known {
+			break
+		}
+		if text = rest; !slices.Contains(c.modifiers, modifier) {
+			c.modifiers = append(c.modifiers, modifier)
+		}
+	}
+	if utf8.RuneCountInString(text) == 1 && typeable(text) {
+		c.key = text
+	}
+	for name, key := range namedKeys {
+		if strings.EqualFold(name, text) {
+			c.key = key
+		}
+	}
+	if c.key == "" {
+		return c, fault.Errorf(ErrInvalidInput, "a key is one character or one of %s, after any of Shift+, Control+, Alt+ and Meta+",
+			strings.Join(slices.Sorted(maps.Keys(namedKeys)), ", "))
+	}
+	return c, nil
+}
+
+// typeable reports whether keys can produce text. Tabs and line ends would move
+// on or submit, and WebDriver reads these private code points as named keys.
+func typeable(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == 0x7f || (r >= 0xE000 && r <= 0xE05D) })
+}
+
+// strokes presses each character of text while the modifiers are held.
+func strokes(text string, modifiers ...string) webdriver.Source {
+	var actions []webdriver.Action
+	for _, modifier := range modifiers {
+		actions = append(actions, webdriver.KeyDown(modifier))
+	}
+	for _, r := range text {
+		actions = append(actions, webdriver.KeyDown(string(r)), webdriver.KeyUp(string(r)))
+	}
+	for _, modifier := range slices.Backward(modifiers) {
+		actions = append(actions, webdriver.KeyUp(modifier))
+	}
+	return webdriver.Keyboard(actions...)
+}
+
+// Press presses a key count times, such as "Enter", "a" or "Shift+Tab", and
+// confirms that the page received it. The zero Target means whatever has the focus.
+func (p *Page) Press(ctx context.Context, target Target, key string, count int) error {
+	chord, err := parseChord(key)
+	if err != nil {
+		return err
+	}
+	if count < 1 || count > 100 {
+		return fault.Errorf(ErrInvalidInput, "press a key 1 to 100 times")
+	}
+	if err := target.validateOptional(); err != nil {
+		return err
+	}
+	return p.act(ctx, func(ctx context.Context, c *command) error {
+		return c.press(ctx, target, strings.Repeat(chord.key, count), chord.modifiers...)
+	})
+}
+
+// Type types one line of text into whatever has the focus, without replacing
+// what is there. It is for a person who watches the live view; programs use [Page.Fill].
+func (p *Page) Type(ctx context.Context, text string) error {
+	if text == "" || len(text) > maxName || !utf8.ValidString(text) || !typeable(text) {
+		return fault.Errorf(ErrInvalidInput, "type one line of 1 to %d bytes, without tabs", maxName)
+	}
+	return p.act(ctx, func(ctx context.Context, c *command) error { return c.press(ctx, Target{}, text) })
+}
+
+func (c *command) press(ctx context.Context, target Target, keys string, modifiers ...string) error {
+	var focus struct{ Blind bool }
+	r, err := c.await(ctx, request{Op: "focusForKeys", Target: target}, &focus)
+	if err != nil {
+		return err
+	}
+	if c.isIOS() { // Key actions type nothing there.
+		err = c.sendKeys(ctx, r, strings.Join(modifiers, "")+keys)
+	} else {
+		err = c.wd.Perform(ctx, strokes(keys, modifiers...))
+	}
+	if err != nil {
+		return c.inputError(ctx, "the key press", err)
+	}
+	return c.confirm(ctx, "the key press", focus.Blind)
+}
+
+func (c *command) sendKeys(ctx context.Context, r *reply, keys string) error {
+	element, err := c.element(ctx, r)
+	if err != nil {
+		return err
+	}
+	return element.SendKeys(ctx, keys)
+}

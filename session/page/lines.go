@@ -1,0 +1,174 @@
+package page
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A line is one line of an outline.
+type line struct {
+	// mark is "+ " or "- " in a list of changes.
+	mark  string
+	depth int
+	text  string
+	ref   string
+}
+
+// A pageLine is a line as the library sends it: an array of these fields.
+type pageLine struct {
+	Depth                          int
+	Role, Name, Ref, States, Value string
+}
+
+func (l *pageLine) UnmarshalJSON(data []byte) error {
+	return json.Unmarshal(data, &[...]any{&l.Depth, &l.Role, &l.Name, &l.Ref, &l.States, &l.Value})
+}
+
+var wordsPattern = regexp.MustCompile(`^[a-z0-9= -]*$`)
+
+// valid reports whether the parts that are printed without quotes are plain words.
+func (l pageLine) valid() bool {
+	return l.Depth >= 0 && l.Depth < 1<<16 && len(l.Role)+len(l.States) < 200 && wordsPattern.MatchString(l.Role+l.States) &&
+		(l.Ref == "" || refPattern.MatchString(l.Ref))
+}
+
+const (
+	maxOutlineText = 8 << 20
+	// maxLineText is where long text goes on in a next line, so that all of it can be paged and searched.
+	maxLineText = 1000
+	maxIndent   = 24
+)
+
+func (l pageLine) appendTo(lines []line) []line {
+	name, rest := splitText(l.Name)
+	text := l.Role
+	if name != "" {
+		text += " " + quote(name)
+	}
+	if l.States != "" {
+		text += " " + l.States
+	}
+	if l.Value != "" {
+		text += " value=" + quote(l.Value)
+	}
+	lines = append(lines, line{depth: l.Depth, text: text, ref: l.Ref})
+	for rest != "" {
+		name, rest = splitText(rest)
+		lines = append(lines, line{depth: l.Depth + 1, text: "text " + quote(name)})
+	}
+	return lines
+}
+
+// splitText takes one line's worth from text, ending at a space if there is one.
+func splitText(text string) (head, rest string) {
+	if len(text) <= maxLineText {
+		return text, ""
+	}
+	if space := strings.LastIndexByte(text[:maxLineText], ' '); space > maxLineText/2 {
+		return text[:space], text[space+1:]
+	}
+	end := maxLineText
+	for end > maxLineText-utf8.UTFMax && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end], text[end:]
+}
+
+var quoteEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// quote keeps a page's text from passing for structure. Unlike strconv.Quote
+// it leaves the joiners in emoji and the like as they are.
+func quote(text string) string {
+	return `"` + quoteEscaper.Replace(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || r == '\u2028' || r == '\u2029' {
+			return ' '
+		}
+		return r
+	}, text)) + `"`
+}
+
+// format prints l in at most limit bytes. The ref is never cut.
+func (l line) format(limit int) string {
+	prefix, suffix := l.mark+strings.Repeat(" ", min(l.depth, maxIndent)), ""
+	if l.ref != "" {
+		suffix = " [ref=" + l.ref + "]"
+	}
+	return prefix + shorten(l.text, limit-len(prefix)-len(suffix)) + suffix
+}
+
+// render prints the lines that fit in maxBytes, at least one, and then a note on the rest.
+func render(lines []line, maxBytes int, note func(shown, left int) string) (text string, shown int) {
+	const noteBytes = 80
+	var printed []string
+	size, withNote := 0, 0
+	for _, l := range lines {
+		next := l.format(maxBytes - noteBytes - 1)
+		if size += len(next) + 1; size > maxBytes+1 {
+			return strings.Join(append(printed[:withNote], note(withNote, len(lines)-withNote)), "\n"), withNote
+		}
+		if printed = append(printed, next); size <= maxBytes-noteBytes {
+			withNote = len(printed)
+		}
+	}
+	return strings.Join(printed, "\n"), len(lines)
+}
+
+// search keeps the lines that have every word of query, and their ancestors.
+func search(lines []line, query string) []line {
+	words := strings.Fields(strings.ToLower(query))
+	if len(words) == 0 {
+		return lines
+	}
+	var kept, ancestors []line
+	for _, l := range lines {
+		for len(ancestors) > 0 && ancestors[len(ancestors)-1].depth >= l.depth {
+			ancestors = ancestors[:len(ancestors)-1]
+		}
+		ancestors = append(ancestors, l)
+		text := strings.ToLower(l.text)
+		if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
+			kept, ancestors = append(kept, ancestors...), ancestors[:0]
+		}
+	}
+	if kept == nil {
+		return []line{{text: "no line has every word of the search"}}
+	}
+	return kept
+}
+
+// difference lists what is new or changed in after, and then what is gone.
+// The lines of a document that was left are not listed: they are all gone.
+func difference(before, after []line) []line {
+	type key struct{ text, ref string }
+	unmatched := make(map[key]int, len(before))
+	for _, l := range before {
+		unmatched[key{l.text, l.ref}]++
+	}
+	var changes []line
+	changed := map[string]bool{}
+	for _, l := range after {
+		if k := (key{l.text, l.ref}); unmatched[k] > 0 {
+			unmatched[k]--
+			continue
+		}
+		l.mark, changed[l.ref] = "+ ", l.ref != ""
+		changes = append(changes, l)
+	}
+	if len(before) > 0 && len(after) > 0 && documentOf(before[0].ref) != documentOf(after[0].ref) {
+		return changes
+	}
+	for _, l := range before {
+		if k := (key{l.text, l.ref}); unmatched[k] > 0 && !changed[l.ref] {
+			unmatched[k]--
+			changes = append(changes, line{mark: "- ", depth: l.depth, text: l.text})
+		}
+	}
+	return changes
+}
+
+// documentOf returns the letters of ref, which name its document.
+func documentOf(ref string) string { return strings.TrimRight(ref, "0123456789") }

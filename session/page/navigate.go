@@ -1,0 +1,274 @@
+package page
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/redact"
+	"github.com/horizon-browser/sdk/webdriver"
+)
+
+// A Milestone is how far [Page.Navigate] waits.
+type Milestone string
+
+// The milestones. UntilCommit is the default.
+const (
+	UntilDispatched       Milestone = "dispatched"
+	UntilCommit           Milestone = "commit"
+	UntilDOMContentLoaded Milestone = "dom_content_loaded"
+)
+
+// A NavigationState is how a navigation ended.
+type NavigationState string
+
+// The first three states are milestones reached. The others are no errors: the page is still usable.
+const (
+	Dispatched       NavigationState = "dispatched"
+	Committed        NavigationState = "committed"
+	DOMContentLoaded NavigationState = "dom_content_loaded"
+	TimedOut         NavigationState = "timed_out"
+)
+
+// A Navigation is the outcome of [Page.Navigate].
+type Navigation struct {
+	// Completed says that the milestone was reached.
+	Completed    bool            `json:"completed"`
+	State        NavigationState `json:"state"`
+	Wait         Milestone       `json:"wait"`
+	RequestedURL string          `json:"requested_url"`
+	// CommittedURL and Title are nil unless the new document was seen.
+	CommittedURL *string `json:"committed_url"`
+	Title        *string `json:"title"`
+	Loading      bool    `json:"loading"`
+	Redirected   bool    `json:"redirected"`
+	// Status is the HTTP status, where the browser tells it.
+	Status        int   `json:"status,omitempty"`
+	ElapsedMillis int64 `json:"elapsed_millis"`
+}
+
+var schemePattern = regexp.MustCompile(`(?i)^([a-z][a-z0-9+.-]*://|(about|blob|data|file|ftp|javascript|mailto|view-source):)`)
+
+// NormalizeURL returns the address that [Page.Navigate] would load: trimmed,
+// and with https:// if it has no scheme. It refuses javascript: URLs.
+func NormalizeURL(address string) (string, error) {
+	// Browsers drop these characters, wherever they stand.
+	address = strings.NewReplacer("\t", "", "\r", "", "\n", "").Replace(strings.TrimSpace(address))
+	if address == "" || len(address) > maxURL {
+		return "", fault.Errorf(ErrInvalidInput, "a URL must have 1 to %d bytes", maxURL)
+	}
+	if !schemePattern.MatchString(address) {
+		address = "https://" + strings.TrimPrefix(address, "//")
+	}
+	scheme, rest, _ := strings.Cut(address, ":")
+	switch scheme = strings.ToLower(scheme); scheme {
+	case "javascript":
+		return "", fault.Errorf(ErrInvalidInput, "javascript: URLs are refused; evaluate the script instead")
+	case "http", "https":
+		// Only the authority is checked, as browsers accept paths that net/url does not.
+		authority := strings.TrimPrefix(rest, "//")
+		authority = authority[:strings.IndexAny(authority+"/", `/?#\`)]
+		if u, err := url.Parse("//" + authority); err != nil || u.Hostname() == "" {
+			return "", fault.Errorf(ErrInvalidInput, "the URL has no valid host; write it like https://example.com/path")
+		}
+	}
+	return scheme + ":" + rest, nil
+}
+
+// Navigate loads address, and waits for the milestone if one is given. It waits
+// until ctx's deadline, or else for the driver's page load limit.
+//
+// A page that cannot be reached, a download and a reply without content are
+// [ErrNavigationFailed]. An HTTP error page is a page. Running out of time is
+// no error: see [Navigation.Completed].
+func (p *Page) Navigate(ctx context.Context, address string, until ...Milestone) (Navigation, error) {
+	address, err := NormalizeURL(address)
+	if err != nil {
+		return Navigation{}, err
+	}
+	nav := Navigation{Wait: cmp.Or(cmp.Or(until...), UntilCommit), RequestedURL: address, State: TimedOut, Loading: true}
+	if nav.Wait != UntilDispatched && nav.Wait != UntilCommit && nav.Wait != UntilDOMContentLoaded {
+		return Navigation{}, fault.Errorf(ErrInvalidInput, "wait for dispatched, commit or dom_content_loaded")
+	}
+	began := time.Now()
+	err = p.act(ctx, func(ctx context.Context, c *command) error {
+		// A script may not leave for any other scheme.
+		if nav.Wait == UntilDispatched && strings.HasPrefix(address, "http") {
+			return c.dispatch(ctx, &nav)
+		}
+		return c.navigate(ctx, &nav)
+	})
+	if err != nil {
+		return Navigation{}, err
+	}
+	nav.Completed, nav.ElapsedMillis = nav.State != TimedOut, time.Since(began).Milliseconds()
+	return nav, nil
+}
+
+func (c *command) dispatch(ctx context.Context, nav *Navigation) error {
+	if err := c.enter(ctx, ""); err != nil {
+		return err
+	}
+	nav.State = Dispatched
+	return c.script(ctx, nil, "setTimeout(url=>{location.href=url},0,arguments[0])", nav.RequestedURL)
+}
+
+func (c *command) navigate(ctx context.Context, nav *Navigation) error {
+	load, err := c.load(ctx, redact.URL(nav.RequestedURL), func() error { return c.wd.Navigate(ctx, nav.RequestedURL) })
+	switch {
+	case err != nil:
+		return err
+	case load.dialog:
+		nav.State = Committed // Only a running page opens one.
+		return nil
+	case load.URI == "":
+		return nil
+	case load.URI == "about:blank" && !strings.HasPrefix(nav.RequestedURL, "about:") && load.fresh && !load.timedOut:
+		return unreachable(redact.URL(nav.RequestedURL), "") // WebKit's error page
+	case !load.fresh && (!strings.Contains(nav.RequestedURL, "#") && nav.RequestedURL != "about:blank" || !samePage(load.url, nav.RequestedURL)):
+		if load.timedOut {
+			return nil
+		}
+		return fault.Errorf(ErrNavigationFailed, "%s gave no page, so the old one stays: it is a download, has no content or cannot be reached", redact.URL(nav.RequestedURL))
+	}
+	state := c.State()
+	nav.CommittedURL, nav.Title, nav.Status = &state.URL, &state.Title, load.Status
+	nav.Loading, nav.Redirected = load.Ready != "complete", !samePage(load.url, nav.RequestedURL)
+	if nav.Wait != UntilDOMContentLoaded {
+		nav.State = Committed
+	} else if load.Ready != "loading" && (!load.timedOut || load.Parsed) {
+		nav.State = DOMContentLoaded
+	}
+	return nil
+}
+
+// samePage compares two addresses apart from their fragments and what a browser normalises.
+func samePage(a, b string) bool {
+	canonical := func(address string) string {
+		address, _, _ = strings.Cut(address, "#")
+		u, err := url.Parse(address)
+		if err != nil || u.Host == "" {
+			return address
+		}
+		port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+		query, _ := url.PathUnescape(u.RawQuery)
+		return u.Scheme + "://" + strings.ToLower(u.Hostname()) + ":" + port + cmp.Or(u.Path, "/") + "?" + cmp.Or(query, u.RawQuery)
+	}
+	return canonical(a) == canonical(b)
+}
+
+// loadStatus is what the document says after a navigation command. No driver's own answer can be believed.
+type loadStatus struct {
+	URI    string  `json:"uri"`
+	Ready  string  `json:"ready"`
+	Parsed bool    `json:"parsed"`
+	Age    float64 `json:"age"` // in milliseconds
+	Status int     `json:"status"`
+
+	url                     string
+	fresh, timedOut, dialog bool
+}
+
+var networkErrorPattern = regexp.MustCompile(`net::ERR_[A-Z_]+|about:(?:net|cert)error\?e=(\w+)`)
+
+// load runs a navigation command and asks the document what came of it.
+func (c *command) load(ctx context.Context, what string, navigate func() error) (loadStatus, error) {
+	if err := c.limitPageLoad(ctx); err != nil {
+		return loadStatus{}, err
+	}
+	before, began := c.documents.top, time.Now()
+	err := navigate()
+	if errors.Is(err, webdriver.ErrUnexpectedAlert) || webdriver.DeliveryOf(err) == webdriver.NotSent {
+		return loadStatus{}, err
+	}
+	clear(c.documents.equipped)
+	status := loadStatus{timedOut: errors.Is(err, webdriver.ErrTimeout)}
+	switch {
+	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return loadStatus{timedOut: true}, nil
+	case isAny(err, webdriver.ErrUnknown, webdriver.ErrInvalidArgument, fault.Code("insecure_certificate")):
+		_, _ = c.measure(ctx, false) // for State
+		return status, unreachable(what, err.Error())
+	case err != nil && !status.timedOut:
+		return status, err
+	}
+	r, err := c.look(ctx, request{Op: "loadStatus"}, &status)
+	switch {
+	case c.sawDialog(ctx, err):
+		return loadStatus{dialog: true}, nil
+	case errors.Is(err, webdriver.ErrTimeout) || (err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded)):
+		return loadStatus{timedOut: true}, nil
+	case err != nil:
+		return status, err
+	case strings.HasPrefix(status.URI, "chrome-error:") && status.Status >= 400:
+		return status, fault.Errorf(ErrNavigationFailed, "%s answered HTTP %d without a page", what, status.Status)
+	case strings.HasPrefix(status.URI, "chrome-error:") || networkErrorPattern.MatchString(status.URI) && strings.HasPrefix(status.URI, "about:"):
+		return status, unreachable(what, status.URI)
+	}
+	// A document's age needs no clock in common with the device.
+	status.url, status.fresh = r.URL, r.Document != before && status.Age <= float64(time.Since(began).Milliseconds()+1)
+	return status, nil
+}
+
+// unreachable keeps only the name of the network error, since drivers repeat the whole URL.
+func unreachable(what, driverWords string) error {
+	cause := ""
+	if match := networkErrorPattern.FindStringSubmatch(driverWords); match != nil {
+		cause = " (" + cmp.Or(match[1], match[0]) + ")"
+	}
+	return fault.Errorf(ErrNavigationFailed, "%s could not be loaded%s; check the address, and that the browser's network can reach it", what, cause)
+}
+
+// maxPageLoad keeps a navigation within the client's limit for one request.
+const maxPageLoad = 55 * time.Second
+
+// limitPageLoad makes the driver give up before ctx does. Drivers queue
+// commands, so a load that we merely abandoned would block the next ones.
+func (c *command) limitPageLoad(ctx context.Context) error {
+	timeouts, _ := c.wd.Capabilities()["timeouts"].(map[string]any)
+	millis, _ := timeouts["pageLoad"].(float64)
+	initial := cmp.Or(time.Duration(millis)*time.Millisecond, 30*time.Second)
+	want := min(initial, maxPageLoad)
+	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) <= time.Minute {
+		c.waitAtMost(ctx, maxPageLoad)
+		want = max(time.Until(c.until), time.Millisecond)
+	}
+	if (want - cmp.Or(c.pageLoad, initial)).Abs() <= min(want/10, 500*time.Millisecond) {
+		return nil
+	}
+	if err := c.wd.SetTimeouts(ctx, webdriver.Timeouts{PageLoad: &want}); err != nil && !isAny(err, webdriver.ErrUnsupported, webdriver.ErrInvalidArgument, webdriver.ErrUnknown) {
+		return err
+	}
+	c.pageLoad = want
+	return nil
+}
+
+// Back goes one step back in history. At its start, nothing happens.
+func (p *Page) Back(ctx context.Context) error {
+	return p.traverse(ctx, "the previous page", (*webdriver.Session).Back)
+}
+
+// Forward goes one step forward in history. At its end, nothing happens.
+func (p *Page) Forward(ctx context.Context) error {
+	return p.traverse(ctx, "the next page", (*webdriver.Session).Forward)
+}
+
+// Reload loads the page again.
+func (p *Page) Reload(ctx context.Context) error {
+	return p.traverse(ctx, "the page", (*webdriver.Session).Refresh)
+}
+
+func (p *Page) traverse(ctx context.Context, what string, step func(*webdriver.Session, context.Context) error) error {
+	return p.act(ctx, func(ctx context.Context, c *command) error {
+		status, err := c.load(ctx, what, func() error { return step(c.wd, ctx) })
+		if err == nil && status.timedOut && !status.fresh {
+			return fault.Errorf(ErrNavigationFailed, "%s did not load in time; take a snapshot to see where the browser is", what)
+		}
+		return err
+	})
+}

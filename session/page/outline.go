@@ -1,0 +1,178 @@
+package page
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+)
+
+// OutlineOptions choose the part of an outline to return.
+type OutlineOptions struct {
+	// MaxBytes caps the text. The default is 8,000 and the least is 256.
+	MaxBytes int
+	// Cursor is an earlier result's NextCursor. It continues that same look,
+	// with its Search and Scope, and sends no request.
+	Cursor string
+	// Search keeps the lines that contain every word of it, in any case, and their ancestors.
+	Search string
+	// Scope is the element, or just the frame, to describe. The default is the page.
+	Scope Target
+}
+
+// An Outline is the page as indented text, a node a line:
+//
+//	heading "Checkout" level=1 [ref=a1]
+//	form [ref=a2]
+//	 textbox "Email" required value="ada@example.test" [ref=a3]
+//	 button "Pay" disabled [ref=a4]
+//
+// Passwords, card numbers and one-time codes show only as "filled".
+type Outline struct {
+	Version
+	URL   string `json:"url"`
+	Title string `json:"title"`
+	Text  string `json:"outline"`
+	// OmittedLines counts the lines after these, which NextCursor leads to.
+	OmittedLines int    `json:"omitted_lines,omitempty"`
+	NextCursor   string `json:"next_cursor,omitempty"`
+}
+
+const (
+	defaultOutlineBytes = 8000
+	minOutlineBytes     = 256
+)
+
+// looks remembers outlines.
+type looks struct {
+	// whole is the last look at the whole page, which changes are measured from.
+	whole []line
+	// paged is the last outline, which a cursor continues; count tells it from earlier ones.
+	paged []line
+	head  Outline
+	count int
+}
+
+func outlineBytes(maxBytes int) (int, error) {
+	if maxBytes = cmp.Or(maxBytes, defaultOutlineBytes); maxBytes < minOutlineBytes {
+		return 0, fault.Errorf(ErrInvalidInput, "an outline needs at least %d bytes", minOutlineBytes)
+	}
+	return maxBytes, nil
+}
+
+// Outline describes the page in few bytes, frames and open shadow roots included.
+func (p *Page) Outline(ctx context.Context, opts OutlineOptions) (outline Outline, err error) {
+	maxBytes, err := outlineBytes(opts.MaxBytes)
+	if err == nil && (opts.Scope.ways() > 0 || len(opts.Scope.Frame) > maxSelector) {
+		err = opts.Scope.Validate()
+	}
+	if err != nil {
+		return outline, err
+	}
+	err = p.do(ctx, func(ctx context.Context, c *command) error {
+		if opts.Cursor != "" {
+			var count, from int
+			if _, err := fmt.Sscanf(opts.Cursor, "%d:%d", &count, &from); err != nil || count != c.looks.count || from <= 0 || from >= len(c.looks.paged) {
+				return fault.Errorf(ErrInvalidInput, "the cursor is not from the latest outline; take a new one without a cursor")
+			}
+			outline = c.looks.page(from, maxBytes)
+			return nil
+		}
+		lines, err := c.readOutline(ctx, opts.Scope)
+		if err != nil {
+			return err
+		}
+		if opts.Scope == (Target{}) {
+			c.looks.whole = lines
+		}
+		state := c.State()
+		c.looks.paged, c.looks.head = search(lines, opts.Search), Outline{Version: c.nextVersion(), URL: state.URL, Title: state.Title}
+		c.looks.count++
+		outline = c.looks.page(0, maxBytes)
+		return nil
+	})
+	return outline, err
+}
+
+func (l *looks) page(from, maxBytes int) Outline {
+	outline := l.head
+	cursor := func(shown int) string { return fmt.Sprintf("%d:%d", l.count, from+shown) }
+	text, shown := render(l.paged[from:], maxBytes, func(shown, left int) string {
+		return fmt.Sprintf("… %d more lines; pass cursor %q, or search", left, cursor(shown))
+	})
+	outline.Text, outline.OmittedLines = text, len(l.paged)-from-shown
+	if outline.OmittedLines > 0 {
+		outline.NextCursor = cursor(shown)
+	}
+	return outline
+}
+
+// Changes returns the outline's lines that differ from the last look at the
+// whole page: new or changed ones after "+ ", then those that are gone after
+// "- ". It returns "" if there are none. maxBytes is as in [OutlineOptions].
+func (p *Page) Changes(ctx context.Context, maxBytes int) (changes string, err error) {
+	if maxBytes, err = outlineBytes(maxBytes); err != nil {
+		return "", err
+	}
+	err = p.do(ctx, func(ctx context.Context, c *command) error {
+		lines, err := c.readOutline(ctx, Target{})
+		if err != nil {
+			return err
+		}
+		changes, _ = render(difference(c.looks.whole, lines), maxBytes, func(_, left int) string {
+			return fmt.Sprintf("… %d more changes; take a snapshot", left)
+		})
+		c.looks.whole = lines
+		return nil
+	})
+	return changes, err
+}
+
+// pageOutline is an outline as the library sends it.
+type pageOutline struct {
+	Lines []pageLine `json:"lines"`
+	Cut   bool       `json:"cut"`
+}
+
+func (c *command) readOutline(ctx context.Context, scope Target) ([]line, error) {
+	var found pageOutline
+	if _, err := c.look(ctx, request{Op: "outline", Target: scope}, &found); err != nil {
+		return nil, err
+	}
+	return c.appendLines(ctx, nil, found, 0, new(maxForeignFrames))
+}
+
+func (c *command) appendLines(ctx context.Context, lines []line, found pageOutline, depth int, framesLeft *int) ([]line, error) {
+	lines = slices.Grow(lines, len(found.Lines))
+	for _, raw := range found.Lines {
+		if !raw.valid() {
+			return nil, malformed()
+		}
+		raw.Depth += depth
+		raw.Name, raw.Value = c.clean(raw.Name, maxOutlineText), c.clean(raw.Value, maxName)
+		var inner pageOutline
+		if states, foreign := strings.CutSuffix(raw.States, "foreign"); foreign && *framesLeft == 0 {
+			raw.States = states + "skipped"
+		} else if foreign {
+			*framesLeft--
+			reached, err := c.lookInFrame(ctx, raw.Ref, request{Op: "outline"}, &inner)
+			if err != nil {
+				return nil, err
+			}
+			if raw.States = strings.TrimSpace(states); !reached {
+				raw.States = states + "unreachable"
+			}
+		}
+		var err error
+		if lines, err = c.appendLines(ctx, raw.appendTo(lines), inner, raw.Depth+1, framesLeft); err != nil {
+			return nil, err
+		}
+	}
+	if found.Cut {
+		lines = append(lines, line{depth: depth, text: "… the rest is too large to read at once; give a target as scope"})
+	}
+	return lines, nil
+}

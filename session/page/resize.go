@@ -1,0 +1,96 @@
+package page
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/webdriver"
+)
+
+// A Size is a viewport's, in CSS pixels.
+type Size struct {
+	Width  int `json:"width"`
+	Height int `json:"height"`
+}
+
+// Resized is the result of [Page.Resize].
+type Resized struct {
+	// Requested is nil after a reset.
+	Requested *Size `json:"requested"`
+	Applied   Size  `json:"applied"`
+}
+
+// Resize gives a local browser's viewport that size, 320 to 8,000 a side, which
+// survives navigation. The zero Size restores the original. A remote device is
+// [ErrViewportFixed].
+func (p *Page) Resize(ctx context.Context, size Size) (resized Resized, err error) {
+	if p.opts.Remote {
+		return resized, fault.Errorf(ErrViewportFixed, "a remote device's screen has a fixed size; rotate it, or choose another target")
+	}
+	if size != (Size{}) {
+		if resized.Requested = new(size); min(size.Width, size.Height) < 320 || max(size.Width, size.Height) > 8000 {
+			return Resized{}, fault.Errorf(ErrInvalidInput, "width and height must be 320 to 8000")
+		}
+	}
+	err = p.act(ctx, func(ctx context.Context, c *command) error {
+		g, err := c.measure(ctx, false)
+		if err != nil {
+			return err
+		}
+		if c.screen.original == (Size{}) {
+			c.screen.original = g.size()
+		}
+		if size == (Size{}) {
+			size = c.screen.original
+		}
+		if err := c.setViewport(ctx, g, size); err != nil {
+			return err
+		}
+		resized.Applied, err = c.awaitSize(ctx, size)
+		return err
+	})
+	return resized, err
+}
+
+// size includes a desktop's scroll bars, and leaves out the zoom with which a phone fits a wide page.
+func (g geometry) size() Size {
+	if g.Touch {
+		return Size{int(g.Width*g.Scale + 0.5), int(g.Height*g.Scale + 0.5)}
+	}
+	return Size{g.InnerWidth, g.InnerHeight}
+}
+
+func (c *command) setViewport(ctx context.Context, g geometry, size Size) error {
+	// A Chromium window cannot be as narrow as a phone, so its viewport is set instead.
+	err := c.wd.Do(ctx, http.MethodPost, "/goog/cdp/execute", map[string]any{
+		"cmd":    "Emulation.setDeviceMetricsOverride",
+		"params": map[string]any{"width": size.Width, "height": size.Height, "deviceScaleFactor": g.Ratio, "mobile": g.Touch},
+	}, nil)
+	if !errors.Is(err, webdriver.ErrUnsupported) {
+		return err
+	}
+	window, err := c.wd.WindowRect(ctx)
+	if err == nil {
+		_, err = c.wd.ResizeWindow(ctx, int(window.Width)+size.Width-g.InnerWidth, int(window.Height)+size.Height-g.InnerHeight)
+	}
+	if errors.Is(err, webdriver.ErrUnsupported) {
+		return fault.Errorf(ErrViewportUnsupported, "this browser cannot be resized")
+	}
+	return err
+}
+
+func (c *command) awaitSize(ctx context.Context, want Size) (Size, error) {
+	c.waitAtMost(ctx, 2*time.Second)
+	for {
+		g, err := c.measure(ctx, false)
+		if err != nil || g.size() == want {
+			return g.size(), err
+		}
+		if !c.pause(ctx, 100*time.Millisecond) {
+			return g.size(), fault.Errorf(ErrViewportUnsupported, "the browser allows %dx%d, not %dx%d; Chromium takes any size", g.size().Width, g.size().Height, want.Width, want.Height)
+		}
+	}
+}

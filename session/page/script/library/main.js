@@ -1,0 +1,87 @@
+// The library's one entry point. It is installed once per document, under a
+// random key, and each later command sends only a call.
+
+/**
+ * The element that goes back with the reply, and how many frames lie between it and the one meant.
+ * @type {{element?: El, hops?: number}}
+ */
+let handed = {};
+
+/**
+ * Hands el to the driver. Drivers refuse an element of another document, so
+ * for one in a frame this hands over the outermost frame, and leaves the next
+ * step on each document below.
+ * @type {(el: El) => El}
+ */
+const handOver = (el) => {
+  let hops = 0;
+  for (let frame; (frame = frameOf(el)); el = frame, hops++) {
+    Object.defineProperty(el.ownerDocument, installed.key + "next", { value: el, configurable: true });
+  }
+  handed = { element: el, hops };
+  return el;
+};
+
+/** @type {(request: {target: Target, reveal?: boolean}) => {}} */
+const frameElementFor = (request) => {
+  const frame = findOne(request.target);
+  if (request.reveal && !hitTest(frame, frame).central) {
+    reveal(frame, "center");
+    const { point, cover } = hitTest(frame, frame);
+    if (!point && cover) fail("element_obscured", `its frame is covered by ${describe(cover)}; close that first`, true);
+  }
+  handOver(frame);
+  return {};
+};
+
+const loadStatus = () => {
+  const entry = /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType("navigation")[0]);
+  return {
+    uri: document.documentURI, ready: document.readyState, age: performance.now(), parsed: !!entry && entry.domContentLoadedEventStart > 0,
+    status: entry && Reflect.get(entry, "responseStatus"),
+  };
+};
+
+/** @type {Record<string, (request: never, expression?: () => Promise<unknown>) => unknown>} */
+const OPERATIONS = {
+  aim, confirmInput, controlAt, evaluate, focusForKeys, frameElementFor, loadStatus, outline, prepareField, prepareFiles,
+  query, readFields, readFiles, scrollArea, snapshot, stableTarget, stopWatch, swipeArea, wait,
+};
+
+/**
+ * Keeps an old library's Array.prototype.toJSON out of the reply.
+ * @this {Record<string, unknown>}
+ * @param {string} key
+ */
+function untouched(key) {
+  return this[key];
+}
+
+/**
+ * Runs one operation. The reply is JSON text, which drivers pass on far faster
+ * than objects and which survives half a surrogate pair.
+ * @type {(request: {op: string}, done: (reply: [string, El?]) => void, expression?: () => Promise<unknown>) => Promise<void>}
+ */
+const run = async (request, done, expression) => {
+  let value, failure;
+  handed = {};
+  labelIndex.clear();
+  try {
+    value = await OPERATIONS[request.op](/** @type {never} */ (request), expression);
+  } catch (error) {
+    handed = {};
+    failure = typeof (/** @type {Failure} */ (error).code) === "string" ? error : { code: "javascript_error", message: String(error) };
+  }
+  labelIndex.clear();
+  const text = JSON.stringify({ value, failure, hops: handed.hops, document: installed.prefix, url: location.href, title: clip(document.title) }, untouched);
+  done(handed.element ? [text, handed.element] : [text]);
+};
+
+/** @type {(key: string, prefix: string) => typeof run} */
+const install = (key, prefix) => {
+  installed.key = key;
+  installed.prefix = prefix;
+  watchPasswords();
+  Object.defineProperty(document, key, { value: run });
+  return run;
+};

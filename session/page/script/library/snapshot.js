@@ -1,0 +1,159 @@
+// The two views of a page: a flat list of nodes, and the lines of an outline.
+
+/**
+ * @typedef {{ref: string, role: string, name: string, text: string, visible: boolean, enabled: boolean,
+ *   bounds?: {x: number, y: number, width: number, height: number},
+ *   file_input?: {accept: string, accept_truncated: boolean, multiple: boolean, files: number},
+ *   foreign?: boolean}} PageNode
+ * @typedef {[depth: number, role: string, name: string, ref: string, states?: string, value?: string]} Line
+ */
+
+/** @type {(el: El) => PageNode} */
+const nodeOf = (el) => {
+  const role = roleOf(el);
+  const visible = !!surfaceOf(el);
+  const text = isField(el) || el.isContentEditable ? "" : clip(renderedText(el, 2 * MAX_NAME));
+  const { x, y, width, height } = boxOf(el);
+  const accept = attribute(el, "accept");
+  return {
+    ref: refOf(el), role, visible,
+    name: nameOf(el, role) || (!role || role === "listitem" || role === "paragraph" ? text : ""),
+    text: hasOwnText(el) || /^(heading|paragraph|listitem)$/.test(role) || !el.firstElementChild ? text : "",
+    enabled: !isDisabled(el),
+    bounds: visible && !frameOf(el) ? { x, y, width, height } : undefined,
+    file_input: el.type === "file"
+      ? { accept: clip(accept), accept_truncated: accept.length > MAX_NAME, multiple: el.multiple, files: (el.files || []).length }
+      : undefined,
+    foreign: isFrame(el) && !el.contentDocument || undefined,
+  };
+};
+
+/** @type {(el: El) => boolean} */
+const takesClicks = (el) => !!el.onclick || (el.tabIndex >= 0 && is(el, "[tabindex]"));
+
+/** @type {(request: {limit: number}) => PageNode[]} */
+const snapshot = ({ limit }) => {
+  /** @type {PageNode[]} */
+  const nodes = [];
+  /** @type {(el: El) => boolean} */
+  const visit = (el) => {
+    if (!(roleOf(el) || takesClicks(el) || hasOwnText(el)) || !surfaceOf(el)) return false;
+    return nodes.push(nodeOf(el)) >= limit || (!!el.contentDocument && walk(asElement(el.contentDocument), visit));
+  };
+  walk(asElement(document), visit);
+  return nodes;
+};
+
+/** @type {(request: {target: Target, limit: number}) => PageNode[]} */
+const query = ({ target, limit }) => findAll(target).slice(0, limit).map(nodeOf);
+
+/** Bounds the reply to an outline, in characters. */
+const MAX_OUTLINE = 6e6;
+
+/** Roles that only group, and earn a line by having a name or content. */
+const GROUPING = /^(list(item)?|group|form|table|row(group)?|(grid)?cell|figure|article|banner|contentinfo|main|navigation|complementary|blockquote|term|definition|separator|img)$/;
+
+/** @type {(request: {target?: Target}) => {lines: Line[], cut: boolean}} */
+const outline = ({ target }) => {
+  /** @type {Line[]} */
+  const lines = [];
+  let size = 0;
+  // Inline text gathers here until a block or a control ends it.
+  let run = "";
+  /** @type {El | null} */
+  let runOwner = null;
+
+  /** @type {(line: Line) => void} */
+  const add = (line) => {
+    size += 40 + line[2].length + (line[5] || "").length;
+    lines.push(line);
+  };
+
+  /** @type {(depth: number) => void} */
+  const flush = (depth) => {
+    if (runOwner) add([depth, "text", clip(run, MAX_OUTLINE / 4), refOf(runOwner)]);
+    run = "";
+    runOwner = null;
+  };
+
+  /** @type {(el: El, depth: number, muted: boolean, style: CSSStyleDeclaration) => void} */
+  const visitChildren = (el, depth, muted, style) => {
+    for (const node of childrenOf(el)) {
+      if (node.nodeType === 1) {
+        visit(asElement(node), depth, muted, style.cursor === "pointer");
+      } else if (node.nodeType === 3 && !muted && style.visibility === "visible") {
+        run += node.nodeValue;
+        if (!runOwner && collapse(run)) runOwner = el;
+      }
+    }
+  };
+
+  /**
+   * @param {El} el
+   * @param {number} depth
+   * @param {boolean} muted whether a name already says the text below
+   * @param {boolean} pointing whether the parent shows the hand cursor
+   */
+  const visit = (el, depth, muted, pointing) => {
+    if (size > MAX_OUTLINE) return;
+    const style = styleOf(el);
+    const field = isField(el);
+    if (field ? !surfaceOf(el) && el.type !== "file" : style.display === "none" || style.opacity === "0" || is(el, "noscript,[inert],[aria-hidden=true]")) return;
+    let role = field || style.visibility === "visible" ? roleOf(el) : "";
+    if (role === "paragraph") role = "";
+    const control = el.localName === "label" && el.control;
+    const clickable = !control && !muted && (!role || GROUPING.test(role)) && el !== el.ownerDocument.body &&
+      ((style.cursor === "pointer" && !pointing) || takesClicks(el)) && isVisible(el);
+    if (!role && !clickable) {
+      const block = !isInline(el, style);
+      if (block) flush(depth);
+      const naming = control ? !!surfaceOf(control) && !attribute(control, "aria-label") : el.localName === "legend" || el.localName === "caption";
+      visitChildren(el, depth, muted || naming, style);
+      if (block) flush(depth);
+      return;
+    }
+    flush(depth);
+    // A cell's name would repeat everything in it, so its content is listed instead.
+    const name = nameOf(el, /cell$/.test(role) ? "" : role);
+    if (muted && role === "img") return;
+    const states = statesOf(el, role);
+    if (clickable) states.push("clickable");
+    if (isFrame(el) && !hasArea(el, 1)) return;
+    if (isFrame(el) && !el.contentDocument) states.push("foreign");
+    let value = valueOf(el);
+    if (value && isSecret(el)) {
+      rememberSecret(el);
+      states.push("filled");
+      value = "";
+    }
+    /** @type {Line} */
+    const line = [depth, role || "generic", name, refOf(el)];
+    if (states.length || value) line.push(states.join(" "), clip(value));
+    const start = lines.length;
+    add(line);
+    if (el.localName === "select") {
+      for (const option of el.options) add([depth + 1, "option", clip(option.label), "", option.disabled ? "disabled" : ""]);
+    } else if (isFrame(el)) {
+      const root = el.contentDocument && el.contentDocument.documentElement;
+      if (root) visit(asElement(root), depth + 1, false, false);
+    } else if (!field && !isEditor(el) && el.localName !== "svg") {
+      const said = NAMED_BY_CONTENT.test(role) && !/cell$/.test(role) && name.length < MAX_NAME - 1 && !is(el, "[aria-label],[aria-labelledby]");
+      visitChildren(el, depth + 1, muted || said, style);
+    }
+    flush(depth + 1);
+    const only = lines.length === start + 2 && lines[start + 1];
+    if (only && only[1] === "text" && (!name || name === only[2])) {
+      line[2] = only[2];
+      lines.pop();
+    } else if (!name && line.length === 4 && GROUPING.test(role)) {
+      // An empty group says nothing, and an item around a single line adds nothing.
+      if (lines.length === start + 1 && !/cell$/.test(role)) lines.pop();
+      else if (only && /^(listitem|cell)$/.test(role)) lines.splice(start, 1) && only[0]--;
+    }
+  };
+
+  const root = !target ? document.documentElement : target.ref || target.selector || target.role || target.name ? findOne(target) : documentOf(target).documentElement;
+  if (root) visit(asElement(root), 0, false, false);
+  flush(0);
+  return { lines, cut: size > MAX_OUTLINE };
+};

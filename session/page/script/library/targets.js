@@ -1,0 +1,147 @@
+// Refs, and how a target becomes an element.
+
+/**
+ * @typedef {{ref?: string, selector?: string, role?: string, name?: string, frame?: string}} Target
+ * @typedef {{code: string, message: string, retry?: boolean, frame?: string}} Failure
+ */
+
+/** @type {(code: string, message: string, retry?: boolean) => never} */
+const fail = (code, message, retry) => {
+  throw { code, message, retry };
+};
+
+/** The library's key on the document, and the letters that start this document's refs and no other's. */
+const installed = { key: "", prefix: "" };
+
+/** @type {WeakMap<El, string>} */
+const refByElement = new WeakMap();
+
+/** @type {{deref: () => El | undefined}[]} */
+const elementByNumber = [];
+
+/** @type {(el: El) => string} */
+const refOf = (el) => {
+  let ref = refByElement.get(el);
+  if (!ref) {
+    const Weak = Reflect.get(window, "WeakRef"); // Since Safari 14.1.
+    ref = installed.prefix + elementByNumber.push(Weak ? new Weak(el) : { deref: () => el });
+    refByElement.set(el, ref);
+  }
+  return ref;
+};
+
+/** @type {(ref: string) => El | undefined} */
+const byRef = (ref) => {
+  const held = ref.replace(/\d+$/, "") === installed.prefix && elementByNumber[+ref.slice(installed.prefix.length) - 1];
+  const el = held && held.deref();
+  return el && isAlive(el) ? el : undefined;
+};
+
+/** @type {(el: El) => string} */
+const describe = (el) => {
+  const name = clip(nameOf(el) || renderedText(el, 80), 60);
+  const id = attribute(el, "id");
+  return `${roleOf(el) || el.localName + (id && "#" + clip(id, 40))}${name && ` "${name}"`} [ref=${refOf(el)}]`;
+};
+
+/** @type {(root: ParentNode, selector: string) => El[]} */
+const bySelector = (root, selector) => {
+  let found;
+  try {
+    found = selectAll(root, selector);
+  } catch {
+    return fail("invalid_selector", "it is not valid CSS");
+  }
+  for (const el of root.querySelectorAll("*")) {
+    if (el.shadowRoot) for (const inner of bySelector(el.shadowRoot, selector)) found.push(inner);
+  }
+  return found;
+};
+
+/** @type {(el: El) => boolean} */
+const hasOwnText = (el) => childrenOf(el).some((node) => node.nodeType === 3 && /\S/.test(node.nodeValue || ""));
+
+/**
+ * Matches whole names only: a part of one could pick another control while the
+ * right one is still loading. Text counts as a name where there is no other.
+ * @type {(doc: Document, target: Target, matches?: (name: string, wanted: string) => boolean) => El[]}
+ */
+const byRole = (doc, { role, name }, matches = (have, wanted) => have === wanted) => {
+  const wanted = clip(name || "");
+  /** @type {{el: El, rank: number}[]} */
+  const found = [];
+  walk(asElement(doc), (el) => {
+    const own = roleOf(el);
+    if (role && role !== own && !(role === "text" && hasOwnText(el))) return;
+    const accessible = wanted && own && nameOf(el, own);
+    const have = wanted && (accessible || ((role || hasOwnText(el)) && clip(renderedText(el, 2 * MAX_NAME))) || "");
+    if (!matches(have.toLowerCase(), wanted.toLowerCase())) return;
+    // What can be used beats what cannot, then names beat text, then exact case wins.
+    const usable = surfaceOf(el) && !closest(el, (up) => is(up, "[aria-hidden=true],[inert]"));
+    found.push({ el, rank: (usable ? 4 : 0) + (accessible ? 2 : 0) + (have === wanted ? 1 : 0) });
+  });
+  const best = found.reduce((rank, match) => Math.max(rank, match.rank), 0);
+  const ranked = found.filter((match) => match.rank === best).map((match) => match.el);
+  // A cell or heading takes its name from the link in it, and the link is meant.
+  return role ? ranked : ranked.filter((el, i) => !contains(el, ranked[i + 1]));
+};
+
+/** @type {(target: Target) => Document} */
+const documentOf = (target) => {
+  if (!target.frame) return document;
+  const frame = bySelector(document, target.frame).find(isFrame) || fail("no_such_element", "no frame matches", true);
+  if (frame.contentDocument) return frame.contentDocument;
+  throw { code: "other_origin", message: "", frame: refOf(frame) };
+};
+
+/** @type {(target: Target) => El[]} */
+const findAll = (target) => {
+  if (target.ref) return [byRef(target.ref) || fail("stale_reference", "its element is gone; take a new snapshot")];
+  const doc = documentOf(target);
+  return target.selector ? bySelector(doc, target.selector) : byRole(doc, target);
+};
+
+/** @type {(elements: El[]) => string} */
+const listOf = (elements) => elements.slice(0, 8).map(describe).join(", ");
+
+/** @type {(target: Target) => El} */
+const findOne = (target) => {
+  const found = findAll(target);
+  if (found.length > 1 && !target.selector) {
+    fail("ambiguous_target", `${found.length} elements match; use the ref of one: ${listOf(found)}`, !found.some(surfaceOf));
+  }
+  if (found.length) return found[0];
+  const near = target.name ? byRole(documentOf(target), target, (have, wanted) => have.includes(wanted)) : [];
+  return fail("no_such_element", "nothing matches; " + (near.length ? "similar: " + listOf(near) : "take a snapshot to see what is there"), true);
+};
+
+/**
+ * A selector that matches only el, from what is likely to outlive the document.
+ * @type {(el: El) => string | undefined}
+ */
+const uniqueSelector = (el) => {
+  const candidates = ["data-testid", "id", "name"].filter((name) => attribute(el, name))
+    .map((name) => `${CSS.escape(el.localName)}[${name}="${CSS.escape(attribute(el, name))}"]`);
+  const path = [];
+  for (let step = el; step; step = asElement(step.parentElement)) {
+    const siblings = Array.from(asElement(step.parentNode).children);
+    path.unshift(`${CSS.escape(step.localName)}:nth-child(${siblings.indexOf(step) + 1})`);
+    candidates.push(path.join(">"));
+  }
+  return candidates.find((selector) => {
+    const found = bySelector(el.ownerDocument, selector);
+    return found.length === 1 && found[0] === el;
+  });
+};
+
+/** @type {(request: {target: Target, selectorOnly?: boolean}) => Target} */
+const stableTarget = ({ target, selectorOnly }) => {
+  const el = findOne(target);
+  const named = { role: roleOf(el), name: nameOf(el) };
+  const found = named.role && named.name && !selectorOnly ? byRole(el.ownerDocument, named) : [];
+  const unique = () => fail("ambiguous_target", "no role, name or selector singles it out");
+  const frame = frameOf(el);
+  if (frame && frameOf(frame)) unique();
+  return Object.assign(found.length === 1 && found[0] === el ? named : { selector: uniqueSelector(el) || unique() },
+    frame && { frame: uniqueSelector(frame) || unique() });
+};

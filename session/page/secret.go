@@ -1,0 +1,43 @@
+package page
+
+import (
+	"context"
+	"net/url"
+	"strings"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/webdriver"
+)
+
+// originOf returns address's origin as a browser writes it.
+func originOf(address string) (string, error) {
+	u, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return "", fault.Errorf(ErrInvalidInput, "a secret needs an origin such as https://shop.example.net")
+	}
+	defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
+	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort), nil
+}
+
+// checkOrigin fails unless element is in a document of origin. The library
+// shares its world with the page, so it is not asked. The element cannot
+// change documents: if the page navigates after this, typing into it fails.
+func (c *command) checkOrigin(ctx context.Context, element *webdriver.Element, origin string) error {
+	var address string
+	var err error
+	if c.inFrame {
+		// A page cannot replace location, and a foreign element would be refused as the argument.
+		err = c.script(ctx, &address, "return location.origin", element)
+	} else {
+		address, err = c.wd.URL(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if actual, err := originOf(address); err != nil {
+		return fault.Errorf(ErrSecretOrigin, "the secret is for %s, and the field's document has no origin; nothing was typed", origin)
+	} else if actual != origin {
+		return fault.Errorf(ErrSecretOrigin, "the secret is for %s, and the field is on %s; nothing was typed", origin, actual)
+	}
+	return nil
+}
