@@ -73,9 +73,9 @@ const (
 
 // A Binding says where this machine keeps a credential. It holds no secret.
 type Binding struct {
-	Store StoreKind `json:"store" yaml:"store"`
+	Store StoreKind `json:"store"`
 	// Slot names the variable or the keychain item. The session store needs none.
-	Slot string `json:"slot,omitempty" yaml:"slot,omitempty"`
+	Slot string `json:"slot,omitempty"`
 }
 
 // A Reference is one credential of one provider.

@@ -9,6 +9,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/horizon-browser/sdk/internal/fault"
 )
 
@@ -102,6 +104,22 @@ func (s Stores) Readiness(ctx context.Context, ref Reference) Readiness {
 		state = Locked
 	}
 	return Readiness{Reference: ref, State: state, Advice: err.Error()}
+}
+
+// ReadinessOfAll is [Stores.Readiness] for each of refs, several at a time, so
+// that a store that does not answer is not waited for again and again.
+func (s Stores) ReadinessOfAll(ctx context.Context, refs []Reference) []Readiness {
+	states := make([]Readiness, len(refs))
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i, ref := range refs {
+		group.Go(func() error {
+			states[i] = s.Readiness(ctx, ref)
+			return nil
+		})
+	}
+	_ = group.Wait() // A failure is a state, not an error.
+	return states
 }
 
 func (s Stores) probe(ctx context.Context, ref Reference) error {

@@ -23,28 +23,28 @@ var (
 // Config is the browser.remote section of a configuration file. It holds no
 // secret. The zero Config is valid and has no targets.
 type Config struct {
-	Providers map[string]Provider `json:"providers,omitempty" yaml:"providers,omitempty"`
-	Targets   map[string]Target   `json:"targets,omitempty" yaml:"targets,omitempty"`
+	Providers map[string]Provider `json:"providers,omitempty"`
+	Targets   map[string]Target   `json:"targets,omitempty"`
 }
 
 // A Provider is an account at a device cloud, or a grid of one's own.
 type Provider struct {
 	// Adapter is the name of an [Adapter]. The default is "webdriver".
-	Adapter string `json:"adapter,omitempty" yaml:"adapter,omitempty"`
+	Adapter string `json:"adapter,omitempty"`
 	// Endpoint is the WebDriver URL: https, or http on loopback.
-	Endpoint string `json:"endpoint" yaml:"endpoint" validate:"required"`
+	Endpoint string `json:"endpoint" validate:"required"`
 	// APIEndpoint replaces the adapter's own choice of REST API, and receives
 	// the credential too.
-	APIEndpoint    string         `json:"api_endpoint,omitempty" yaml:"api_endpoint,omitempty"`
-	Authentication Authentication `json:"authentication,omitzero" yaml:"authentication,omitempty"`
+	APIEndpoint    string         `json:"api_endpoint,omitempty"`
+	Authentication Authentication `json:"authentication,omitzero"`
 	// CredentialBindings says where this machine keeps each reference.
-	CredentialBindings map[string]credentials.Binding `json:"credential_bindings,omitempty" yaml:"credential_bindings,omitempty"`
-	Limits             Limits                         `json:"limits,omitzero" yaml:"limits,omitempty"`
+	CredentialBindings map[string]credentials.Binding `json:"credential_bindings,omitempty"`
+	Limits             Limits                         `json:"limits,omitzero"`
 	// TrustedDevices vouches, by udid, for the devices of a grid that cannot
 	// prove what they are.
-	TrustedDevices map[string]Device `json:"trusted_devices,omitempty" yaml:"trusted_devices,omitempty"`
+	TrustedDevices map[string]Device `json:"trusted_devices,omitempty"`
 	// Options are the adapter's own settings.
-	Options map[string]string `json:"options,omitempty" yaml:"options,omitempty"`
+	Options map[string]string `json:"options,omitempty"`
 }
 
 // An AuthenticationKind is a scheme of the HTTP Authorization header.
@@ -60,22 +60,22 @@ const (
 // Authentication names a provider's credentials: a username and a password for
 // [AuthBasic], a token for [AuthBearer], nothing for [AuthNone], the default.
 type Authentication struct {
-	Kind        AuthenticationKind `json:"kind,omitempty" yaml:"kind,omitempty" validate:"omitempty,oneof=none basic bearer"`
-	UsernameRef string             `json:"username_ref,omitempty" yaml:"username_ref,omitempty"`
-	PasswordRef string             `json:"password_ref,omitempty" yaml:"password_ref,omitempty"`
-	TokenRef    string             `json:"token_ref,omitempty" yaml:"token_ref,omitempty"`
+	Kind        AuthenticationKind `json:"kind,omitempty" validate:"omitempty,oneof=none basic bearer"`
+	UsernameRef string             `json:"username_ref,omitempty"`
+	PasswordRef string             `json:"password_ref,omitempty"`
+	TokenRef    string             `json:"token_ref,omitempty"`
 }
 
 // Limits bound what a provider's sessions can cost. Zero means the default.
 type Limits struct {
 	// MaxSessions is 1 to 1,000; the default is 1.
-	MaxSessions int `json:"max_sessions,omitempty" yaml:"max_sessions,omitempty" validate:"omitempty,min=1,max=1000"`
+	MaxSessions int `json:"max_sessions,omitempty" validate:"omitempty,min=1,max=1000"`
 	// AllocationTimeoutSeconds is 10 to 600; the default is 120.
-	AllocationTimeoutSeconds int `json:"allocation_timeout_seconds,omitempty" yaml:"allocation_timeout_seconds,omitempty" validate:"omitempty,min=10,max=600"`
+	AllocationTimeoutSeconds int `json:"allocation_timeout_seconds,omitempty" validate:"omitempty,min=10,max=600"`
 	// IdleReleaseSeconds is 30 to 3,600; the default is 180.
-	IdleReleaseSeconds int `json:"idle_release_seconds,omitempty" yaml:"idle_release_seconds,omitempty" validate:"omitempty,min=30,max=3600"`
+	IdleReleaseSeconds int `json:"idle_release_seconds,omitempty" validate:"omitempty,min=30,max=3600"`
 	// MaxSessionSeconds is 60 to 14,400; the default is 1,800.
-	MaxSessionSeconds int `json:"max_session_seconds,omitempty" yaml:"max_session_seconds,omitempty" validate:"omitempty,min=60,max=14400"`
+	MaxSessionSeconds int `json:"max_session_seconds,omitempty" validate:"omitempty,min=60,max=14400"`
 }
 
 // AllocationTimeout is how long a provider may take to hand over a device.
@@ -95,15 +95,15 @@ func (l Limits) MaxSession() time.Duration {
 
 // A Target is a browser on a device at a provider.
 type Target struct {
-	Provider     string `json:"provider" yaml:"provider" validate:"required"`
-	BrowserName  string `json:"browser_name" yaml:"browser_name" validate:"required,text,max=64"`
-	PlatformName string `json:"platform_name" yaml:"platform_name" validate:"required,text,max=64"`
-	Device       Device `json:"device,omitzero" yaml:"device,omitempty"`
+	Provider     string `json:"provider" validate:"required"`
+	BrowserName  string `json:"browser_name" validate:"required,text,max=64"`
+	PlatformName string `json:"platform_name" validate:"required,text,max=64"`
+	Device       Device `json:"device,omitzero"`
 	// Orientation is how the session starts. Empty leaves it to the provider.
-	Orientation Orientation `json:"orientation,omitempty" yaml:"orientation,omitempty" validate:"omitempty,oneof=portrait landscape"`
+	Orientation Orientation `json:"orientation,omitempty" validate:"omitempty,oneof=portrait landscape"`
 	// CapabilityExtensions are further vendor:name capabilities, as JSON values.
 	// They may neither repeat a field above nor carry a credential.
-	CapabilityExtensions map[string]any `json:"capability_extensions,omitempty" yaml:"capability_extensions,omitempty"`
+	CapabilityExtensions map[string]any `json:"capability_extensions,omitempty"`
 }
 
 // A DeviceKind tells hardware from emulators and simulators.
@@ -119,10 +119,10 @@ const (
 // A Device is what a target requires, or what a trusted udid is known to be.
 type Device struct {
 	// Kind is [DevicePhysical] by default.
-	Kind  DeviceKind `json:"kind,omitempty" yaml:"kind,omitempty" validate:"omitempty,oneof=physical emulated any"`
-	Model string     `json:"model,omitempty" yaml:"model,omitempty" validate:"text,max=128"`
+	Kind  DeviceKind `json:"kind,omitempty" validate:"omitempty,oneof=physical emulated any"`
+	Model string     `json:"model,omitempty" validate:"text,max=128"`
 	// OSVersion matches by whole components: "18" accepts 18.6.
-	OSVersion string `json:"os_version,omitempty" yaml:"os_version,omitempty" validate:"text,max=128"`
+	OSVersion string `json:"os_version,omitempty" validate:"text,max=128"`
 }
 
 // An Orientation is the way a device is held.

@@ -19,8 +19,7 @@ type Credentials struct {
 }
 
 // Credentials resolves the references of the provider called name. The error
-// covers every reference that failed. A binding that no reference uses is
-// [ErrConfigInvalid], because it is usually a misspelt one.
+// covers every reference that failed, and [Provider.CheckBindings].
 func (p Provider) Credentials(ctx context.Context, name string, stores credentials.Stores) (Credentials, error) {
 	var failures []error
 	values := map[string]credentials.Secret{}
@@ -30,11 +29,7 @@ func (p Provider) Credentials(ctx context.Context, name string, stores credentia
 		failures = append(failures, err)
 	}
 	auth := p.withDefaults().Authentication
-	for _, bound := range sortedKeys(p.CredentialBindings) {
-		if _, used := values[bound]; !used {
-			failures = append(failures, fault.Errorf(ErrConfigInvalid, "provider %s binds %s, which its authentication does not name; remove the binding or correct its name", name, bound))
-		}
-	}
+	failures = append(failures, p.CheckBindings(name))
 	if strings.Contains(values[auth.UsernameRef].Reveal(), ":") {
 		failures = append(failures, fault.Errorf(credentials.ErrInvalid, "credential %s of provider %s has a colon, which a username cannot have; keep the username and the key apart", auth.UsernameRef, name))
 	}
@@ -42,6 +37,19 @@ func (p Provider) Credentials(ctx context.Context, name string, stores credentia
 		return Credentials{}, err
 	}
 	return Credentials{Kind: auth.Kind, Username: values[auth.UsernameRef], Password: values[auth.PasswordRef], Token: values[auth.TokenRef]}, nil
+}
+
+// CheckBindings returns [ErrConfigInvalid] if the provider called name has a
+// binding that no reference uses, which is usually a misspelt one. Such a
+// provider loads, but gets no session.
+func (p Provider) CheckBindings(name string) error {
+	unused := slices.DeleteFunc(sortedKeys(p.CredentialBindings), func(bound string) bool {
+		return slices.Contains(p.Authentication.references(), bound)
+	})
+	if len(unused) == 0 {
+		return nil
+	}
+	return fault.Errorf(ErrConfigInvalid, "provider %s binds %s, which its authentication does not name; remove the binding or correct its name", name, strings.Join(unused, " and "))
 }
 
 // References lists the credentials that the provider called name needs, bound or not.

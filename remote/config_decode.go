@@ -55,7 +55,7 @@ func (r *report) mapping(path keyPath, node *yaml.Node) []entry {
 	for _, e := range all {
 		if e.repeated {
 			r.add(path.to(e.key), "appears twice; keep one")
-		} else if e.key == "<<" {
+		} else if e.keyNode.ShortTag() == "!!merge" {
 			r.add(path.to(e.key), "<< merges only mappings")
 		}
 	}
@@ -65,7 +65,7 @@ func (r *report) mapping(path keyPath, node *yaml.Node) []entry {
 func (r *report) decodeStruct(path keyPath, node *yaml.Node, into reflect.Value) {
 	fields := map[string]reflect.Value{}
 	for field, value := range into.Fields() {
-		fields[yamlKey(field)] = value
+		fields[fieldKey(field)] = value
 	}
 	for _, e := range r.mapping(path, node) {
 		field, known := fields[e.key]
@@ -92,8 +92,8 @@ func unknownKeyAdvice(key string, known []string) string {
 	return choices(key, known)
 }
 
-func yamlKey(field reflect.StructField) string {
-	key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+func fieldKey(field reflect.StructField) string {
+	key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 	return key
 }
 

@@ -106,6 +106,7 @@ func (r *report) findStrays(d *document, noSection bool) {
 		case !noSection || e.key == "browser":
 		case e.key == profileKey:
 			r.add(at, "this is a portable profile, not a configuration; bring it in with --import-remote-profile")
+			return
 		case strings.HasPrefix(e.key, "\u00a0"):
 			r.add(at, "indented with a no-break space; YAML needs plain spaces")
 		case holdsSection(e), holdsSection(child(e.value, "remote")):

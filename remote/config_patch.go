@@ -73,7 +73,10 @@ func (p *patcher) mapping(node *yaml.Node, end int, before, after *yaml.Node) {
 	inherited := valuesByKey(node)
 	for _, e := range entries(after) {
 		if want[e.key] != nil && !sameNode(was[e.key], e.value) {
-			at := p.contentEnd(end)
+			at := end
+			if !endsInBlockScalar(node) {
+				at = p.contentEnd(end)
+			}
 			p.replace(at, at, indent, mappingOf(textNode(e.key), overlay(inherited[e.key], was[e.key], e.value)))
 		}
 	}
@@ -179,39 +182,19 @@ func isBlockMapping(node *yaml.Node) bool {
 	return node.Kind == yaml.MappingNode && node.Style&yaml.FlowStyle == 0 && len(node.Content) > 0
 }
 
+// endsInBlockScalar reports whether what looks like blank lines and comments
+// at the end of node may be part of a value.
+func endsInBlockScalar(node *yaml.Node) bool {
+	for len(node.Content) > 0 {
+		node = node.Content[len(node.Content)-1]
+	}
+	return node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0
+}
+
 func valuesByKey(mapping *yaml.Node) map[string]*yaml.Node {
 	values := map[string]*yaml.Node{}
 	for _, e := range entries(mapping) {
 		values[e.key] = e.value
 	}
 	return values
-}
-
-func nodeOf(config Config) (*yaml.Node, error) {
-	node := new(yaml.Node)
-	return node, node.Encode(config)
-}
-
-func textNode(text string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
-}
-
-func mappingOf(content ...*yaml.Node) *yaml.Node {
-	return &yaml.Node{Kind: yaml.MappingNode, Content: content}
-}
-
-// nest returns the mapping that has node at path.
-func nest(path keyPath, node *yaml.Node) *yaml.Node {
-	for _, key := range slices.Backward(path) {
-		node = mappingOf(textNode(key), node)
-	}
-	return node
-}
-
-func render(node *yaml.Node) (string, error) {
-	var text strings.Builder
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(node), encoder.Close())
-	return text.String(), err
 }

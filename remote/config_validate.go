@@ -185,7 +185,7 @@ func (r *report) validateBinding(path keyPath, b credentials.Binding) {
 
 var fieldRules = sync.OnceValue(func() *validator.Validate {
 	rules := validator.New()
-	rules.RegisterTagNameFunc(yamlKey)
+	rules.RegisterTagNameFunc(fieldKey)
 	// Registration fails only for an empty tag or a nil function.
 	_ = rules.RegisterValidation("text", func(field validator.FieldLevel) bool {
 		return plainText.MatchString(field.Field().String())

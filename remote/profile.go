@@ -33,7 +33,7 @@ func ExportProfile(config Config, adapters ...Adapter) ([]byte, error) {
 			p.CredentialBindings = nil
 			return p
 		}),
-		Targets: mapValues(config.Targets, Target.plain),
+		Targets: config.Targets,
 	}
 	section, err := nodeOf(portable)
 	if err != nil {
@@ -68,8 +68,8 @@ func ReadProfile(r io.Reader, adapters ...Adapter) (Config, error) {
 		return Config{}, invalidText(format.line, "this program reads only profile format %s; upgrade it, or export the profile with this version", profileFormat)
 	}
 	var profile struct {
-		Format string `yaml:"horizon_remote_browser_profile"`
-		Remote Config `yaml:"remote"`
+		Format string `json:"horizon_remote_browser_profile"`
+		Remote Config `json:"remote"`
 	}
 	var problems report
 	path := keyPath{"remote"}
@@ -183,7 +183,7 @@ func differingKeys[T any](a, b T) (keys []string) {
 		y := reflect.ValueOf(b).FieldByIndex(field.Index)
 		bothEmpty := x.Kind() == reflect.Map && x.Len()+y.Len() == 0
 		if !bothEmpty && !reflect.DeepEqual(x.Interface(), y.Interface()) {
-			keys = append(keys, yamlKey(field))
+			keys = append(keys, fieldKey(field))
 		}
 	}
 	return keys

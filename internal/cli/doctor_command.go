@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"runtime"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/horizon-browser/sdk/credentials"
+	"github.com/horizon-browser/sdk/remote"
+	"github.com/horizon-browser/sdk/webdriver/launch"
+)
+
+// A finding is the outcome of one of doctor's checks.
+type finding struct {
+	Check  string  `json:"check"`
+	Status verdict `json:"status"`
+	Detail string  `json:"detail"` // with the remedy, unless the status is ok
+}
+
+type verdict string
+
+const (
+	verdictOK   verdict = "ok"
+	verdictWarn verdict = "warn"
+	verdictFail verdict = "fail"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the configuration, the credentials and the local browsers",
+		Long: `Check the configuration, the credentials and the local browsers, and say how to
+mend what fails. It starts no browser and contacts no provider. The exit code is
+1 if a check fails; a warning does not change it.`,
+		Example: "  horizon-browser doctor\n  horizon-browser doctor --config ci/config.yaml --json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			config, findings := a.examineConfig()
+			findings = append(findings, examineProviders(cmd.Context(), config)...)
+			findings = append(findings, examineBrowsers(len(config.Targets) > 0)...)
+			if err := a.printFindings(findings, asJSON); err != nil {
+				return err
+			}
+			if slices.ContainsFunc(findings, func(f finding) bool { return f.Status == verdictFail }) {
+				return &exitError{code: exitFailure}
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func (a *app) printFindings(findings []finding, asJSON bool) error {
+	if asJSON {
+		return printJSON(a.stdout, findings)
+	}
+	rows := [][]string{{"STATUS", "CHECK", "DETAIL"}}
+	for _, f := range findings {
+		rows = append(rows, []string{string(f.Status), f.Check, f.Detail})
+	}
+	return printTable(a.stdout, rows)
+}
+
+func (a *app) examineConfig() (remote.Config, []finding) {
+	const check = "configuration"
+	path, config, err := a.readConfig()
+	if invalid, ok := errors.AsType[*remote.ConfigError](err); ok {
+		var findings []finding
+		for _, problem := range invalid.Problems {
+			findings = append(findings, finding{check, verdictFail, path + ": " + problem.String()})
+		}
+		return config, findings
+	}
+	result := finding{check, verdictOK, fmt.Sprintf("%s (providers: %d, targets: %d)", path, len(config.Providers), len(config.Targets))}
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && a.configFile == "":
+		result = finding{check, verdictWarn, path + " does not exist, so only local browsers work; run `horizon-browser init` to use devices"}
+	case err != nil:
+		result = finding{check, verdictFail, err.Error()}
+	case len(config.Targets) == 0:
+		result = finding{check, verdictWarn, path + " has no targets under browser.remote; `horizon-browser init PROVIDER --print` shows some"}
+	}
+	return config, []finding{result}
+}
+
+func examineProviders(ctx context.Context, config remote.Config) (findings []finding) {
+	stores := machineStores()
+	for _, name := range slices.Sorted(maps.Keys(config.Providers)) {
+		provider := config.Providers[name]
+		result := finding{"provider " + name, verdictOK, describeProvider(provider)}
+		if err := provider.CheckBindings(name); err != nil {
+			result.Status, result.Detail = verdictFail, err.Error()
+		}
+		findings = append(findings, result)
+		for _, readiness := range stores.ReadinessOfAll(ctx, provider.References(name)) {
+			result := finding{"credential " + name + " " + readiness.Name, verdictFail, readiness.Advice}
+			if readiness.State == credentials.Ready {
+				result.Status, result.Detail = verdictOK, fmt.Sprintf("ready in %s %s", readiness.Binding.Store, readiness.Binding.Slot)
+			} else if readiness.Binding.Store == credentials.StoreSession {
+				result.Status = verdictWarn // A running host may well have it.
+			}
+			findings = append(findings, result)
+		}
+	}
+	return findings
+}
+
+// examineBrowsers fails only if nothing at all can be driven.
+func examineBrowsers(usable bool) (findings []finding) {
+	backends := []launch.Backend{launch.Chromium, launch.Firefox}
+	if runtime.GOOS == "darwin" {
+		backends = append(backends, launch.Safari)
+	}
+	for _, backend := range backends {
+		found, err := launch.Find(launch.Options{Backend: backend, Visible: backend == launch.Safari})
+		result := finding{"browser " + string(backend), verdictOK, found.Browser + " with " + found.Driver}
+		if err != nil {
+			result.Status, result.Detail = verdictWarn, err.Error()
+		}
+		usable = usable || err == nil
+		findings = append(findings, result)
+	}
+	if !usable {
+		findings = append(findings, finding{"browser", verdictFail, "there is neither a local browser nor a target; install a browser as above, or configure a target"})
+	}
+	return findings
+}
