@@ -125,8 +125,8 @@ func (r *report) decodeJSON(path keyPath, node *yaml.Node) any {
 
 // exactNumber returns the int or float64 that prints as text again.
 func exactNumber(text string) (any, bool) {
-	if whole, err := strconv.Atoi(text); err == nil {
-		return whole, strconv.Itoa(whole) == text
+	if whole, err := strconv.Atoi(text); err == nil && strconv.Itoa(whole) == text {
+		return whole, true
 	}
 	number, err := strconv.ParseFloat(text, 64)
 	finite := err == nil && !math.IsInf(number, 0) && !math.IsNaN(number)

@@ -62,10 +62,17 @@ func fits(node *yaml.Node, budget *int, depth int) bool {
 	return true
 }
 
-var (
-	syntaxMessage = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(.*)`)
-	oddIndent     = regexp.MustCompile(`(?m)^ *[\t\x{a0}][\t \x{a0}]*[^\s#]`)
-)
+var syntaxMessage = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(.*)`)
+
+// pasteFaults are causes of syntax errors that the parser's words do not name.
+var pasteFaults = []struct {
+	pattern *regexp.Regexp
+	message string
+}{
+	{regexp.MustCompile(`^ *[\t\x{a0}]\s*\S`), "indented with a tab or a no-break space; YAML needs plain spaces"},
+	{regexp.MustCompile(`:\x{a0}`), "a no-break space follows the colon; YAML needs a plain space"},
+	{regexp.MustCompile("^```"), "a Markdown code fence; remove the lines that start with ```"},
+}
 
 func syntaxError(text string, err error) error {
 	parts := syntaxMessage.FindStringSubmatch(err.Error())
@@ -73,8 +80,14 @@ func syntaxError(text string, err error) error {
 	if strings.HasPrefix(parts[2], "unknown anchor") { // The library would quote the value.
 		return invalidText(line, "a value starts with * but names no anchor above it; define the anchor, or put the value in quotes")
 	}
-	if at := oddIndent.FindStringIndex(text); at != nil {
-		return invalidText(strings.Count(text[:at[0]], "\n")+1, "indented with a tab or a no-break space; YAML needs plain spaces")
+	// The parser blames the line where a value starts or ends, which may be a neighbor.
+	lines := strings.Split(text, "\n")
+	for i := max(line-3, 0); i < min(line+2, len(lines)); i++ {
+		for _, cause := range pasteFaults {
+			if cause.pattern.MatchString(lines[i]) {
+				return invalidText(i+1, "%s", cause.message)
+			}
+		}
 	}
 	return invalidText(line, "not valid YAML: %s; check the indentation, colons and quotes from here on", parts[2])
 }

@@ -84,8 +84,8 @@ func (c Config) WithBinding(ref credentials.Reference, adapters ...Adapter) (Con
 
 func editFile(ctx context.Context, path string, adapters []Adapter, change func(Config) (Config, error)) (Config, error) {
 	// Renaming over a symbolic link would cut it from the file that it stands for.
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		path = real
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
 	}
 	lock := flock.New(filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".lock"))
 	if err := privatefile.MkdirAll(filepath.Dir(path)); err != nil {

@@ -188,6 +188,9 @@ var brokenSamples = []struct {
 	{"notes:", "browser:\n  quality: 1\nnotes:", "browser: appears twice", true},
 	{"notes:", "---\nnotes:", "a second YAML document", true},
 	{"        provider: cloud", "\tprovider: cloud", "line 34: indented with a tab", true},
+	{"version: 11", "version:\u00a011", "line 2: a no-break space follows the colon", true},
+	{"provider: cloud", "provider:\u00a0cloud", "line 34: a no-break space follows the colon", true},
+	{"# Settings", "```yaml\n#", "line 1: a Markdown code fence", true},
 	{"iPhone 16,", `"hunter2,`, "not valid YAML", true},
 	{"Desk", "B\xfcro", "save it as UTF-8", true},
 }
