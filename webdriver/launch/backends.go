@@ -3,6 +3,7 @@ package launch
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
@@ -29,7 +30,7 @@ func driverCommand(found Installation, opts Options, port, dir string) *exec.Cmd
 	return cmd
 }
 
-func capabilities(found Installation, opts Options) webdriver.Capabilities {
+func capabilities(found Installation, opts Options, dir string) webdriver.Capabilities {
 	caps := webdriver.Capabilities{
 		"pageLoadStrategy":        "eager",
 		"unhandledPromptBehavior": "ignore",
@@ -42,7 +43,7 @@ func capabilities(found Installation, opts Options) webdriver.Capabilities {
 	var options map[string]any
 	switch found.Backend {
 	case Chromium:
-		options = chromiumOptions(opts)
+		options = chromiumOptions(found, opts, dir)
 		caps["browserName"], caps["goog:chromeOptions"] = "chrome", options
 	case Firefox:
 		options = firefoxOptions(opts)
@@ -57,16 +58,21 @@ func capabilities(found Installation, opts Options) webdriver.Capabilities {
 	return caps
 }
 
-func chromiumOptions(opts Options) map[string]any {
+// chromiumOptions leave out --remote-debugging-pipe, with which chromedriver
+// takes a minute to notice a browser that exits at once.
+func chromiumOptions(found Installation, opts Options, dir string) map[string]any {
 	args := []string{
-		// A pipe in place of a port: no other user can reach it, and the browser exits with its driver.
-		"--remote-debugging-pipe",
 		"--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
 		"--disable-dev-shm-usage", // 64 MB in a container
 		"--window-size=1280,900",
 	}
 	if !opts.Visible {
 		args = append(args, "--headless", "--disable-gpu")
+	}
+	// Elsewhere chromedriver makes a profile for each session, in a TMPDIR that is
+	// removed with it. A snap's /tmp is its own, and out of our reach.
+	if found.Snap != "" {
+		args = append(args, "--user-data-dir="+filepath.Join(dir, "profile"))
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // Chromium refuses to run as root with it

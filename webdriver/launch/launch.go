@@ -68,8 +68,8 @@ type Options struct {
 	// HORIZON_BROWSER_CHROMIUM_ARGS, for Chromium; a word there starts at each
 	// " --", so that values may hold spaces.
 	Args []string
-	// Dir is the folder in which the profile is made; empty means the
-	// temporary folder. A snap can reach neither, so it uses ~/snap/NAME/common.
+	// Dir is the folder in which the browser's private folder is made; empty
+	// means the temporary one. A snap can reach neither, so it uses ~/snap/NAME/common.
 	Dir string
 	// Logger gets debug records of starts and stops. Nil discards them.
 	Logger *slog.Logger
@@ -119,7 +119,7 @@ func StartDriver(ctx context.Context, opts Options) (*Driver, error) {
 		logger = slog.New(slog.DiscardHandler)
 	}
 	logger.DebugContext(ctx, "driver started", "driver", found.Driver, "browser", found.Browser, "dir", process.Dir)
-	return &Driver{process.URL, capabilities(found, opts), found.Backend, process, logger}, nil
+	return &Driver{process.URL, capabilities(found, opts, process.Dir), found.Backend, process, logger}, nil
 }
 
 // profileParent makes the folder that will hold the profile.
