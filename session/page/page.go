@@ -47,6 +47,9 @@ type Options struct {
 	Platform string
 	// Dir holds the files of network captures.
 	Dir string
+	// Mask, if set, takes secrets out of captured traffic and console messages
+	// before they are stored. Those typed through the page are always masked.
+	Mask func(text string) string
 	// Timeout is how long a call waits for the page at most. The default is 15 seconds.
 	Timeout time.Duration
 }
@@ -57,6 +60,8 @@ type Page struct {
 	driver Driver
 	opts   Options
 	key    string // names the script library on each document
+
+	monitor monitor
 
 	// turn is held for a command, and guards the fields down to mu.
 	turn        *semaphore.Weighted
