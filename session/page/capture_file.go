@@ -48,11 +48,36 @@ type CaptureRecord struct {
 	urlCut bool
 }
 
+// MarshalJSON writes null for each field that the record's kind lacks, so that
+// all records have one shape.
+func (r CaptureRecord) MarshalJSON() ([]byte, error) {
+	return marshalWithNulls(sparseRecord(r), "connection_id", "url", "method", "status", "resource_type",
+		"direction", "opcode", "payload", "payload_encoding", "payload_bytes", "error")
+}
+
+func marshalWithNulls(sparse any, names ...string) ([]byte, error) {
+	data, err := json.Marshal(sparse)
+	if err != nil {
+		return nil, err
+	}
+	fields := map[string]json.RawMessage{}
+	for _, name := range names {
+		fields[name] = nil
+	}
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return nil, err
+	}
+	return json.Marshal(fields)
+}
+
+// sparseRecord is a record without its nulls.
+type sparseRecord CaptureRecord
+
 // captureLine is a record as the file has it.
 type captureLine struct {
 	SchemaVersion int    `json:"schema_version"`
 	CaptureID     string `json:"capture_id"`
-	CaptureRecord
+	sparseRecord
 }
 
 // A captureFile writes records as they come. There is no queue to overflow: a
@@ -139,7 +164,7 @@ func (f *captureFile) write(s *captureFileState, record CaptureRecord) {
 		return
 	}
 	record.Sequence, record.TimestampMillis, record.Backend = s.RecordsEnqueued, time.Now().UnixMilli(), f.backend
-	line, err := json.Marshal(captureLine{captureSchemaVersion, s.CaptureID, record})
+	line, err := json.Marshal(captureLine{captureSchemaVersion, s.CaptureID, sparseRecord(record)})
 	line = append(line, '\n')
 	s.FileLimitReached = s.BytesWritten+int64(len(line)) > f.limit
 	if err == nil && !s.FileLimitReached {

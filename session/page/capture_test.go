@@ -326,15 +326,19 @@ func TestCaptureSampleOpens(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	type sparse page.CaptureRecord
 	for line := range strings.Lines(string(data)) {
 		var record struct {
 			SchemaVersion int    `json:"schema_version"`
 			CaptureID     string `json:"capture_id"`
-			page.CaptureRecord
+			sparse
 		}
 		err := json.Unmarshal([]byte(line), &record)
 		if again, _ := json.Marshal(record); err != nil || string(again)+"\n" != line {
 			t.Errorf("%s reads back as %s, %v", line, again, err)
+		}
+		if full, _ := json.Marshal(page.CaptureRecord(record.sparse)); strings.Count(string(full), `":`) != 16 || !strings.Contains(string(full), ":null") {
+			t.Errorf("a watch would give %s", full)
 		}
 	}
 }

@@ -116,6 +116,12 @@ type CaptureSupport struct {
 	PageInstrumentation bool `json:"page_instrumentation"`
 }
 
+// MarshalJSON writes null for the transports of a page that has none.
+func (s CaptureSupport) MarshalJSON() ([]byte, error) {
+	type sparse CaptureSupport
+	return marshalWithNulls(sparse(s), "transport", "http_response_body_transport")
+}
+
 // CaptureSupport reports what [Page.Listen] has verified, and sends nothing.
 func (p *Page) CaptureSupport() CaptureSupport { return p.monitor.liveLink().support() }
 
