@@ -108,12 +108,12 @@ type State struct {
 // State returns what is known without a request, even while a command runs.
 func (p *Page) State() State {
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	state := p.state
-	state.URL, state.Title = p.redactor.String(state.URL), p.redactor.String(state.Title)
+	p.mu.Unlock()
+	state.URL, state.Title = p.clean(state.URL, maxURL), p.clean(state.Title, maxName)
 	state.NewTabs = slices.Clone(state.NewTabs)
 	if state.Dialog != nil {
-		state.Dialog = &Dialog{Text: p.redactor.String(state.Dialog.Text)}
+		state.Dialog = &Dialog{Text: p.clean(state.Dialog.Text, maxMessage)}
 	}
 	return state
 }
@@ -140,6 +140,9 @@ func (p *Page) clean(text string, limit int) string {
 	p.mu.Lock()
 	redactor := p.redactor
 	p.mu.Unlock()
+	if p.opts.Mask != nil {
+		text = p.opts.Mask(text)
+	}
 	return shorten(redactor.String(text), limit)
 }
 

@@ -8,7 +8,9 @@ import { fileURLToPath } from "node:url";
 /** @param {string} path */
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 
-const sources = readdirSync(here("library")).sort().map((name) => readFileSync(here("library/" + name), "utf8"));
+// main.js goes last, as it lists what the others define.
+const names = readdirSync(here("library")).filter((name) => name !== "main.js").sort().concat("main.js");
+const sources = names.map((name) => readFileSync(here("library/" + name), "utf8"));
 const input = `function library(key, prefix) {\n${sources.join("\n")}\nreturn install(key, prefix);\n}`;
 const minified = execFileSync(here("../../../.ci/node/node_modules/.bin/esbuild"), ["--minify", "--target=es2019"], { input, encoding: "utf8" });
 

@@ -1,0 +1,211 @@
+package page_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"reflect"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
+	"github.com/horizon-browser/sdk/session/page"
+	"github.com/horizon-browser/sdk/webdriver"
+	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
+)
+
+// TestBehaviour runs every scenario on every engine, in one browser for each.
+func TestBehaviour(t *testing.T) {
+	scenarios := slices.Concat(clickScenarios, fillScenarios, lookScenarios, frameScenarios, screenScenarios, journeyScenarios, navigationScenarios)
+	for _, engine := range browsertest.Engines {
+		t.Run(string(engine), func(t *testing.T) {
+			t.Parallel()
+			session, hub := browsertest.Open(t, engine)
+			for _, scenario := range scenarios {
+				name := runtime.FuncForPC(reflect.ValueOf(scenario).Pointer()).Name()
+				t.Run(name[strings.LastIndex(name, ".")+1:], func(t *testing.T) { scenario(newScene(t, engine, session, hub)) })
+			}
+		})
+	}
+}
+
+// A scene is a fresh Page and a site of its own, on a browser that others have used.
+type scene struct {
+	testing.TB
+	*page.Page
+	ctx     context.Context
+	engine  browsertest.Engine
+	session *webdriver.Session
+	hub     *webdrivertest.Hub
+	mux     *http.ServeMux
+	site    string
+	pages   int
+
+	mu   sync.Mutex
+	hits int
+}
+
+func newScene(t testing.TB, engine browsertest.Engine, session *webdriver.Session, hub *webdrivertest.Hub) *scene {
+	s := &scene{TB: t, ctx: t.Context(), engine: engine, session: session, hub: hub, mux: http.NewServeMux()}
+	s.Page = page.New(page.Direct(session), page.Options{Remote: s.on(browsertest.IOS, browsertest.Android)})
+	s.mux.HandleFunc("/hit", func(http.ResponseWriter, *http.Request) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.hits++
+	})
+	server := httptest.NewServer(s.mux)
+	s.site = server.URL
+	t.Cleanup(func() {
+		hub.ClearFaults()
+		if t.Failed() {
+			_ = session.DismissAlert(context.Background())
+		}
+		server.CloseClientConnections()
+		server.Close()
+	})
+	return s
+}
+
+func (s *scene) on(engines ...browsertest.Engine) bool { return slices.Contains(engines, s.engine) }
+
+// only skips a scenario that is about our own logic or one driver, on the other engines.
+func (s *scene) only(engines ...browsertest.Engine) {
+	if !s.on(engines...) {
+		s.Skipf("runs on %v", engines)
+	}
+}
+
+// serve publishes a page and returns its address. header holds names and values.
+func (s *scene) serve(body string, header ...string) string {
+	s.pages++
+	path := fmt.Sprintf("/page%d", s.pages)
+	s.mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		for pair := range slices.Chunk(header, 2) {
+			w.Header().Set(pair[0], pair[1])
+		}
+		fmt.Fprint(w, `<!doctype html><meta name=viewport content="width=device-width">`, body)
+	})
+	return s.site + path
+}
+
+// foreign returns address on another origin of the same server.
+func foreign(address string) string { return strings.Replace(address, "127.0.0.1", "localhost", 1) }
+
+func (s *scene) open(body string, header ...string) string {
+	s.Helper()
+	address := s.serve(body, header...)
+	s.visit(address)
+	return address
+}
+
+func (s *scene) visit(address string) {
+	s.Helper()
+	if nav, err := s.Navigate(s.ctx, address); err != nil || !nav.Completed {
+		s.Fatalf("Navigate = %+v, %v", nav, err)
+	}
+}
+
+func (s *scene) ok(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+// fails checks err's kind, and that its message has each of words.
+func (s *scene) fails(err, want error, words ...string) {
+	s.Helper()
+	if !errors.Is(err, want) {
+		s.Fatalf("got %v, want %v", err, want)
+	}
+	s.has(err.Error(), words...)
+}
+
+func (s *scene) has(text string, parts ...string) {
+	s.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			s.Errorf("missing %q in:\n%.2000s", part, text)
+		}
+	}
+}
+
+func (s *scene) lacks(text string, parts ...string) {
+	s.Helper()
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			s.Errorf("found %q in:\n%.2000s", part, text)
+		}
+	}
+}
+
+// impatient returns a page for calls that are meant to run out of time. Its
+// short patience ends the waiting but no request, so load cannot change the error.
+func (s *scene) impatient() *page.Page {
+	return page.New(page.Direct(s.session), page.Options{Timeout: 200 * time.Millisecond})
+}
+
+// is checks the JSON value of a JavaScript expression.
+func (s *scene) is(expression, want string) {
+	s.Helper()
+	if got, err := s.Evaluate(s.ctx, expression); err != nil || string(got) != want {
+		s.Errorf("%s = %s, %v; want %s", expression, got, err, want)
+	}
+}
+
+func (s *scene) run(expression string) {
+	s.Helper()
+	s.ok(errOf(s.Evaluate(s.ctx, expression)))
+}
+
+func (s *scene) see(text string) {
+	s.Helper()
+	s.ok(errOf(s.Wait(s.ctx, page.Target{}, page.HasText(text))))
+}
+
+func (s *scene) outline() string {
+	s.Helper()
+	outline, err := s.Outline(s.ctx, page.OutlineOptions{})
+	s.ok(err)
+	return outline.Text
+}
+
+var refSuffix = regexp.MustCompile(` \[ref=(\w+)\]`)
+
+func withoutRefs(outline string) string { return refSuffix.ReplaceAllString(outline, "") }
+
+// ref returns the ref on the outline's first line that has text.
+func (s *scene) ref(text string) page.Target {
+	s.Helper()
+	outline := s.outline()
+	for line := range strings.Lines(outline) {
+		if match := refSuffix.FindStringSubmatch(line); match != nil && strings.Contains(line, text) {
+			return page.Ref(match[1])
+		}
+	}
+	s.Fatalf("no %q in:\n%s", text, outline)
+	return page.Target{}
+}
+
+// requests returns what step sent.
+func (s *scene) requests(step func()) []webdrivertest.Request {
+	before := len(s.hub.Requests())
+	step()
+	return s.hub.Requests()[before:]
+}
+
+func (s *scene) hitCount() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.hits
+}
+
+func errOf[T any](_ T, err error) error { return err }
