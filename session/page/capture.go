@@ -26,8 +26,8 @@ var (
 const (
 	captureURLLimit     = 2048
 	capturePatternLimit = 32
-	// captureUndoTimeout bounds the tidying of a stopped capture in the browser.
-	captureUndoTimeout = 10 * time.Second
+	// captureStopTimeout bounds the wait for the last bodies, and again the tidying in the browser.
+	captureStopTimeout = 5 * time.Second
 )
 
 // CaptureOptions say what a capture records. The zero value records
@@ -203,13 +203,16 @@ func (c *capture) run(ctx context.Context) {
 // stop cannot fail: the file is finished whatever the browser says, and events
 // that still come are ignored.
 func (c *capture) stop(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, captureUndoTimeout)
+	drain, cancel := context.WithTimeout(ctx, captureStopTimeout)
 	defer cancel()
-	if c.file.state().Active && c.link.flush(ctx) == nil {
-		c.awaitBodies(ctx)
+	if c.file.state().Active && c.link.flush(drain) == nil {
+		c.awaitBodies(drain)
 	}
 	c.cancel()
 	<-c.ended
+	// Even a caller who has given up must not leave our script in the page.
+	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), captureStopTimeout)
+	defer cancel()
 	for _, undo := range slices.Backward(c.undo) {
 		if err := undo(ctx); errors.Is(err, bidi.ErrClosed) {
 			break

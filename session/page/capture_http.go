@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// collectedBodyLimit is the largest body that the browser keeps for us.
-	// BiDi hands a body over only whole, so a larger one is reported as an error.
+	// collectedBodyLimit is the largest body that the browser is asked to keep.
+	// BiDi hands a body over only whole, however little of it is recorded.
 	collectedBodyLimit = 16 << 20
 	pendingBodyLimit   = 4096
 	bodyTimeout        = time.Minute

@@ -7,7 +7,8 @@
  */
 function watchSockets(send, limit) {
   const stopKey = Symbol.for("horizon.sockets");
-  if (stopKey in window) Reflect.get(window, stopKey)();
+  const stopEarlier = Reflect.get(window, stopKey);
+  if (stopEarlier) stopEarlier();
 
   const Native = WebSocket;
   const nativeSend = Native.prototype.send;

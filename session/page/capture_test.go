@@ -31,7 +31,7 @@ func serveTraffic(w http.ResponseWriter, r *http.Request) {
 		if err != nil {
 			return
 		}
-		defer socket.CloseNow()
+		defer socket.Close(websocket.StatusNormalClosure, "")
 		for {
 			kind, data, err := socket.Read(r.Context())
 			if err != nil || socket.Write(r.Context(), kind, data) != nil {
@@ -41,7 +41,9 @@ func serveTraffic(w http.ResponseWriter, r *http.Request) {
 	case "/api/text":
 		fmt.Fprint(w, "key="+capturedSecret+" "+strings.Repeat("日", 20))
 	case "/api/binary":
-		w.Write([]byte{0, 0xff, 1})
+		fmt.Fprint(w, "\x00\xff\x01")
+	case "/huge":
+		fmt.Fprint(w, strings.Repeat("x", 17<<20))
 	case "/api/broken":
 		panic(http.ErrAbortHandler)
 	default:
@@ -118,6 +120,10 @@ func TestCaptureAndConsole(t *testing.T) {
 			t.Run("sockets", r.testSockets)
 			t.Run("older socket", r.testOlderSocket)
 			t.Run("http", r.testHTTP)
+			if engine == browsertest.Firefox { // Chromium hands it over all the same
+				t.Run("huge body", r.testHugeBody)
+			}
+			t.Run("another tab", r.testAnotherTab)
 			t.Run("cursor", r.testCursor)
 			t.Run("limits", r.testLimits)
 			t.Run("session ends", r.testSessionEnds)
@@ -219,6 +225,26 @@ func (r trafficRig) testHTTP(t *testing.T) {
 	if text := string(data); err != nil || int64(len(data)) != status.BytesWritten || strings.Contains(text, "private") || strings.Contains(text, "hunter2") ||
 		strings.Count(text, `{"schema_version":1,"capture_id":"`+status.CaptureID) != int(status.RecordsWritten) {
 		t.Errorf("%+v has the file %s, %v", status, data, err)
+	}
+}
+
+func (r trafficRig) testHugeBody(t *testing.T) {
+	r.start(t, page.CaptureOptions{IncludeHTTP: true, IncludeHTTPBodies: true, URLPatterns: []string{"/huge"}})
+	r.run(t, `await (await fetch("/huge")).blob()`)
+	if record := r.collect(t, 1, page.WatchOptions{Kinds: []string{"http_response_body"}})[0]; record.Error == "" || record.PayloadBytes != nil {
+		t.Errorf("%+v", record)
+	}
+}
+
+func (r trafficRig) testAnotherTab(t *testing.T) {
+	r.start(t, page.CaptureOptions{})
+	tab, err := r.session.NewTab(t.Context())
+	if err = errors.Join(err, r.session.SwitchToWindow(t.Context(), tab), r.session.Navigate(t.Context(), r.url)); err != nil {
+		t.Fatal(err)
+	}
+	r.run(t, `await echo(await connect("/echo"), "tab")`)
+	if record := r.collect(t, 1, page.WatchOptions{Kinds: []string{"websocket_frame_received"}, IncludePayload: true})[0]; record.Payload != "tab" {
+		t.Errorf("%+v", record)
 	}
 }
 

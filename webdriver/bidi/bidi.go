@@ -131,7 +131,6 @@ func socketOf(session *webdriver.Session, opts Options) (string, *http.Client, e
 
 func (c *Conn) read(onEvent func(Event)) {
 	defer close(c.done)
-	defer c.socket.CloseNow()
 	for {
 		var m message
 		_, data, err := c.socket.Read(context.Background())
@@ -140,6 +139,7 @@ func (c *Conn) read(onEvent func(Event)) {
 		}
 		if err != nil {
 			c.err = fault.Errorf(ErrClosed, "the BiDi connection ended: %w", err)
+			_ = c.socket.CloseNow() // fails only if it is closed already
 			return
 		}
 		if m.Method != "" && onEvent != nil {

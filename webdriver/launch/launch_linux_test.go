@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 	}
 	_, err := launch.Start(context.Background(), launch.Options{Backend: launch.Backend(backend)})
 	fmt.Println(err)
-	io.Copy(io.Discard, os.Stdin)
+	_, _ = io.Copy(io.Discard, os.Stdin)
 }
 
 // sandbox gives the test a temporary folder of its own. Whatever it
@@ -87,7 +87,7 @@ func TestNothingSurvivesAKilledParent(t *testing.T) {
 			if err := syscall.Kill(-parent.Process.Pid, syscall.SIGKILL); err != nil {
 				t.Fatal(err)
 			}
-			parent.Wait()
+			_ = parent.Wait()
 			expectNoTrace(t, dir)
 		})
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 func TestEachEngineLoadsAPage(t *testing.T) {
-	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, "<!doctype html><title>Hello</title>")
 	}))
 	defer site.Close()
