@@ -1,0 +1,122 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/quota"
+)
+
+// admit releases what dead processes left at the provider, and then takes a
+// slot and writes the record r. With wait, it tries until a slot is free.
+func (m *Manager) admit(ctx context.Context, account *account, r record, events *reporter, wait bool) (*holding, error) {
+	swept := map[string]time.Time{}
+	var reported time.Time
+	for {
+		if err := m.sweep(ctx, account, swept); err != nil {
+			return nil, err
+		}
+		h, err := m.claim(ctx, account, r, events)
+		if !wait || !errors.Is(err, quota.ErrFull) && !errors.Is(err, quota.ErrContended) {
+			return h, err
+		}
+		if time.Since(reported) >= m.timing.progress {
+			reported = time.Now()
+			events.report(StateValidating, "waiting for a slot: "+err.Error(), nil)
+		}
+		// The jitter keeps processes that started together from colliding for ever.
+		if !pause(ctx, m.timing.slotPoll/2+rand.N(m.timing.slotPoll)) {
+			return nil, fault.Errorf(quota.ErrFull, "gave up waiting for a slot (%w): %v", context.Cause(ctx), err)
+		}
+	}
+}
+
+// sweep releases the sessions at the account's endpoint whose owners are dead.
+// It leaves alone those that swept shows it to have tried lately.
+func (m *Manager) sweep(ctx context.Context, account *account, swept map[string]time.Time) error {
+	records, err := m.othersRecords()
+	if err != nil {
+		return err
+	}
+	var orphans sync.WaitGroup
+	for _, r := range records {
+		if r.Endpoint != endpointOf(account.provider) || time.Since(swept[r.Reference]) < m.timing.reattempt || m.records.owned(r.Reference) {
+			continue
+		}
+		swept[r.Reference] = time.Now()
+		orphans.Go(func() {
+			// One that stays unresolved goes on counting, which is all that matters here.
+			allocation, _ := m.Release(ctx, r.Reference)
+			m.logger.InfoContext(ctx, "found a session that a dead process left", "reference", r.Reference, "status", allocation.Status)
+		})
+	}
+	orphans.Wait()
+	return context.Cause(ctx)
+}
+
+// claim makes one try for a slot and, with it, the record.
+func (m *Manager) claim(ctx context.Context, account *account, r record, events *reporter) (*holding, error) {
+	limits := account.provider.Limits
+	r.Created = time.Now().UTC()
+	r.Deadline = r.Created.Add(m.timing.allocation(limits) + m.timing.lifetime(limits))
+	if err := m.checkRecords(r, limits.MaxSessions); err != nil {
+		return nil, err
+	}
+	if r.Pool != "" {
+		if err := m.leaser.Acquire(ctx, r.lease(limits.MaxSessions)); err != nil {
+			if !errors.Is(err, quota.ErrFull) && !errors.Is(err, quota.ErrContended) {
+				m.freeSlot(r) // the grant may have been made, and its reply lost
+			}
+			return nil, err
+		}
+	}
+	lock, err := m.records.create(r)
+	if err != nil {
+		m.freeSlot(r)
+		return nil, err
+	}
+	h := m.hold(r, lock, account, events)
+	// A slot that the system freed may belong to an owner who died after the
+	// sweep. Everyone counts after writing, so two cannot overlook each other.
+	if err := m.checkRecords(r, limits.MaxSessions); err != nil {
+		_ = h.resolve(statusDropped) // the refusal is what to report
+		return nil, err
+	}
+	return h, nil
+}
+
+// checkRecords refuses r if the other records of its pool fill the quota.
+func (m *Manager) checkRecords(r record, limit int) error {
+	if r.Pool == "" {
+		return nil
+	}
+	records, err := m.othersRecords()
+	if err != nil {
+		return err
+	}
+	others := len(records)
+	for _, h := range m.holdings() {
+		records = append(records, h.snapshot())
+	}
+	counted, unresolved := map[string]bool{}, 0
+	for i, other := range records {
+		if other.Pool != r.Pool || other.Reference == r.Reference || other.Status == StatusReleased || !time.Now().Before(other.Deadline) {
+			continue
+		}
+		counted[other.Reference] = true
+		if other.Status != StatusInUse || i < others && !m.records.owned(other.Reference) {
+			unresolved++
+		}
+	}
+	switch {
+	case len(counted) < limit:
+		return nil
+	case unresolved > 0:
+		return fault.Errorf(quota.ErrFull, "%d of %d session slots are in use, %d of them by allocations that are unresolved; list and reconcile those, as with `horizon-browser allocations list`", len(counted), limit, unresolved)
+	}
+	return fault.Errorf(quota.ErrFull, "%d of %d session slots are in use; close a session, wait for one, or raise max_sessions", len(counted), limit)
+}

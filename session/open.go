@@ -1,0 +1,262 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http/httptrace"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/remote"
+	"github.com/horizon-browser/sdk/webdriver"
+)
+
+// A Request asks for one session. Only Target is required.
+type Request struct {
+	// Target is the name of a target in the configuration.
+	Target string
+	// Orientation replaces the target's.
+	Orientation remote.Orientation
+	// Name and Build label the session on the provider's dashboard. The name is
+	// cut to 100 characters, and the session's reference is added to it.
+	Name, Build string
+	// Owner and Workspace are kept with the [Allocation], so that a host can
+	// show each caller its own.
+	Owner, Workspace string
+	// WaitForSlot waits until the context ends, in place of failing with
+	// [quota.ErrFull] or [quota.ErrContended].
+	WaitForSlot bool
+	// OnEvent is called for each event in turn, also after Open has returned.
+	// It must return soon, and must not release the session or close the manager.
+	OnEvent func(Event)
+}
+
+// Open allocates a device, checks that it is the one asked for, and returns the
+// session, which the caller must release. ctx bounds only this call.
+//
+// Open sends New Session at most once. If it returns [ErrAllocationUnknown],
+// because the reply was lost or late or ctx ended, the manager goes on listening
+// and looking, and releases the device as soon as it can name it.
+func (m *Manager) Open(ctx context.Context, req Request) (*Session, error) {
+	ctx, done, err := m.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	reference := strings.ToLower(rand.Text()[:16])
+	events := &reporter{reference: reference, started: time.Now(), onEvent: req.OnEvent, logger: m.logger.With("reference", reference, "target", req.Target)}
+	events.report(StateValidating, "checking the target and its credential", nil)
+	o := &opening{m: m, req: req, events: events}
+	if err := o.prepare(ctx); err != nil {
+		return nil, o.fail(err)
+	}
+	driver, err := o.allocate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return o.connect(ctx, driver)
+}
+
+// An opening is one call of Open.
+type opening struct {
+	m      *Manager
+	req    Request
+	events *reporter
+
+	asked        remote.Request
+	capabilities webdriver.Capabilities
+	holding      *holding
+}
+
+func (o *opening) fail(err error) error {
+	o.events.report(StateFailed, "the session could not be opened", err)
+	return err
+}
+
+// prepare does all that comes before New Session.
+func (o *opening) prepare(ctx context.Context) error {
+	if o.req.Orientation != "" && o.req.Orientation != remote.Portrait && o.req.Orientation != remote.Landscape {
+		return fault.Errorf(remote.ErrConfigInvalid, "the orientation is %.32q; use portrait or landscape", o.req.Orientation)
+	}
+	config := o.m.settings.Load()
+	target, err := config.Target(o.req.Target)
+	if err != nil {
+		return err
+	}
+	target.Orientation = cmp.Or(o.req.Orientation, target.Orientation)
+	account, err := o.m.account(ctx, config, target.Provider)
+	if err != nil {
+		return err
+	}
+	name := fmt.Sprintf("%.100s %s", cmp.Or(strings.TrimSpace(o.req.Name), "horizon-browser"), o.events.reference)
+	o.asked = remote.Request{Provider: account.provider, Target: target, Name: strings.ToValidUTF8(name, "?"), Build: label(o.req.Build)}
+	capabilities, err := account.adapter.Capabilities(o.asked)
+	if err != nil {
+		return err
+	}
+	o.capabilities = webdriver.Capabilities{
+		"pageLoadStrategy": "eager",
+		// Otherwise a keepalive or a live view would dismiss the user's dialog.
+		"unhandledPromptBehavior": "ignore",
+		"timeouts":                map[string]int64{"pageLoad": serverTimeout.Milliseconds(), "script": serverTimeout.Milliseconds(), "implicit": 0},
+	}
+	maps.Copy(o.capabilities, capabilities)
+
+	o.holding, err = o.m.admit(ctx, account, record{
+		Version: recordVersion, Reference: o.events.reference, Status: StatusInUse,
+		Provider: account.name, Target: o.req.Target, Owner: label(o.req.Owner), Workspace: label(o.req.Workspace),
+		Adapter: account.provider.Adapter, Endpoint: endpointOf(account.provider), CredentialRef: account.credentialRef(),
+		Salt: account.salt, Fingerprint: account.fingerprint, Pool: account.pool(),
+		Name: o.asked.Name, Build: o.asked.Build,
+	}, o.events, o.req.WaitForSlot)
+	return err
+}
+
+// label keeps a caller's text within what a record can hold and read back.
+func label(text string) string { return strings.ToValidUTF8(fmt.Sprintf("%.1024s", text), "?") }
+
+// A newSessionCall is the one New Session of an allocation. It outlives the
+// caller's context: a hub allocates even if the client hangs up, and only the
+// reply says what to release.
+type newSessionCall struct {
+	cancel    context.CancelFunc
+	connected atomic.Bool
+
+	done   chan struct{}
+	driver *webdriver.Session
+	err    error
+}
+
+func (o *opening) send() *newSessionCall {
+	ctx, cancel := context.WithCancel(o.m.listening)
+	call := &newSessionCall{cancel: cancel, done: make(chan struct{})}
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { call.connected.Store(true) }})
+	go func() {
+		defer close(call.done)
+		defer cancel()
+		call.driver, call.err = o.holding.account.client.NewSession(ctx, o.capabilities)
+	}()
+	return call
+}
+
+func (c *newSessionCall) hangUp() {
+	c.cancel()
+	<-c.done
+}
+
+// allocate waits for New Session. After an error the holding is resolved or tended.
+func (o *opening) allocate(ctx context.Context) (*webdriver.Session, error) {
+	o.events.report(StateAllocating, "asking the provider for a device", nil)
+	if ctx.Err() != nil {
+		return nil, o.nothingHeld(context.Cause(ctx))
+	}
+	limit := o.m.timing.allocation(o.asked.Provider.Limits)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fault.Errorf(ErrAllocationTimeout, "no device arrived within %s; try later, or raise allocation_timeout_seconds", limit))
+	defer cancel()
+	progress := time.NewTicker(o.m.timing.progress)
+	defer progress.Stop()
+	call := o.send()
+	for {
+		select {
+		case <-progress.C:
+			o.events.report(StateAllocating, "still waiting for a device", nil)
+		case <-ctx.Done():
+			if !call.connected.Load() {
+				if call.hangUp(); call.err != nil && webdriver.DeliveryOf(call.err) == webdriver.NotSent {
+					return nil, o.nothingHeld(context.Cause(ctx))
+				}
+			}
+			return nil, o.unknown(call, context.Cause(ctx), o.m.timing.lookup)
+		case <-call.done:
+			if call.err == nil {
+				return call.driver, nil
+			}
+			if webdriver.DeliveryOf(call.err) != webdriver.MayHaveRun {
+				return nil, o.nothingHeld(refusalError(o.holding.account.adapter, call.err))
+			}
+			return nil, o.unknown(nil, withNote(errors.New(describeLoss(call.err)), call.err), 0)
+		}
+	}
+}
+
+func (o *opening) nothingHeld(err error) error {
+	_ = o.holding.resolve(statusDropped) // err is what to report
+	return o.fail(err)
+}
+
+func (o *opening) unknown(call *newSessionCall, cause error, firstLookup time.Duration) error {
+	err := fault.Errorf(ErrAllocationUnknown, "%w; a device may be held, so its slot stays counted until allocation %s is reconciled", cause, o.events.reference)
+	o.holding.setStatus(StatusUnresolved)
+	o.events.report(StateAllocationUnknown, "the allocation's outcome is unknown", err)
+	o.m.work.Go(func() { o.holding.tend(call, firstLookup) })
+	return err
+}
+
+// identify notes in r how the provider knows the session.
+func (a *account) identify(r *record, driver *webdriver.Session) {
+	r.SessionID = driver.ID()
+	if keeper, ok := a.adapter.(remote.HandleKeeper); ok {
+		r.Handle = keeper.Handle(driver.Capabilities())
+	}
+}
+
+// connect turns an allocated device into a ready session, or releases it.
+func (o *opening) connect(ctx context.Context, driver *webdriver.Session) (*Session, error) {
+	h, limits := o.holding, o.asked.Provider.Limits
+	err := h.update(func(r *record) {
+		h.account.identify(r, driver)
+		r.Deadline = time.Now().UTC().Add(o.m.timing.lifetime(limits))
+	})
+	o.events.report(StateConnecting, "a device is allocated; checking its identity", nil)
+	s := newSession(h, driver)
+	if r := h.snapshot(); r.Pool != "" {
+		// The lease was taken for the longest allocation; it now ends with the session.
+		if err := o.m.leaser.Acquire(ctx, r.lease(limits.MaxSessions)); err != nil && ctx.Err() == nil {
+			o.events.logger.WarnContext(ctx, "the lease keeps its first expiry", "error", err)
+		}
+	}
+	if err == nil {
+		s.identity, err = o.checkIdentity(ctx, driver)
+	}
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if err == nil {
+		o.events.report(StateReady, "the session is ready on "+s.identity.String(), nil)
+	} else {
+		s.end(err)
+	}
+	s.start()
+	if err == nil {
+		return s, nil
+	}
+	if releaseErr := s.Release(ctx); releaseErr != nil {
+		return nil, fault.Errorf(ErrAllocationUnknown, "%w; %w", err, releaseErr)
+	}
+	return nil, o.fail(fmt.Errorf("%w; the device was released", err))
+}
+
+func (o *opening) checkIdentity(ctx context.Context, driver *webdriver.Session) (remote.Identity, error) {
+	account := o.holding.account
+	grant := remote.Grant{Request: o.asked, Allocation: o.holding.snapshot().atProvider(), Capabilities: driver.Capabilities()}
+	for try := 1; ; try++ {
+		identity, missing := remote.Identify(ctx, account.adapter, account.api, grant)
+		mismatch := identity.Check(o.asked.Target.Device)
+		if missing == nil {
+			return identity, mismatch
+		}
+		if try <= recordTries && worthRetrying(missing) && pause(ctx, o.m.timing.retry) {
+			continue
+		}
+		if mismatch != nil {
+			return identity, fmt.Errorf("%w (no evidence: %v)", mismatch, missing) //nolint:errorlint // the code stays the mismatch's alone
+		}
+		return identity, nil
+	}
+}

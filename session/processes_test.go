@@ -1,0 +1,5 @@
+package session_test
+
+const childVariable = "SESSION_TEST_CHILD"
+
+func runChild(string) int { return 0 }

@@ -1,0 +1,96 @@
+package session
+
+import (
+	"context"
+	"time"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/remote"
+	"github.com/horizon-browser/sdk/webdriver"
+)
+
+// maxNap bounds the watchdog's sleep. Timers stand still while a laptop is
+// suspended, and the provider's meter does not.
+const maxNap = 15 * time.Second
+
+// start hands the session to its watchdog, which alone releases it.
+func (s *Session) start() {
+	h := s.holding
+	s.noteUse(0)
+	h.mu.Lock()
+	h.session = s
+	h.mu.Unlock()
+	h.m.work.Go(s.watch)
+	if limiter, ok := h.account.adapter.(remote.IdleLimiter); ok {
+		if limit := limiter.IdleLimit(h.account.provider); limit > 0 {
+			h.m.work.Go(func() { s.keepAlive(limit / 2) })
+		}
+	}
+}
+
+func (s *Session) watch() {
+	h := s.holding
+	limits := h.account.provider.Limits
+	idleLimit := h.m.timing.idle(limits)
+	for s.Err() == nil {
+		lifeLeft, idleLeft := time.Until(s.deadline), idleLimit-s.idleFor()
+		if lifeLeft <= 0 {
+			s.end(fault.Errorf(ErrExpired, "the session reached its limit of %s and was ended; open a new one, or raise max_session_seconds", h.m.timing.lifetime(limits)))
+		} else if idleLeft <= 0 {
+			s.end(fault.Errorf(ErrExpired, "the session was idle for %s and was ended; open a new one, or raise idle_release_seconds", idleLimit))
+		}
+		select {
+		case <-s.alive.Done():
+		case <-h.m.closing.Done():
+			s.end(errManagerClosed)
+		case <-time.After(min(lifeLeft, idleLeft, maxNap)):
+		}
+	}
+	why := s.Err()
+	if why == errReleased { //nolint:errorlint // this very error, which is no failure
+		why = nil
+	}
+	s.releaseErr = h.retire(context.Background(), why)
+	h.mu.Lock()
+	h.session = nil
+	h.mu.Unlock()
+	close(s.done)
+}
+
+func (s *Session) idleFor() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.users > 0 {
+		return 0
+	}
+	return time.Since(s.lastUse)
+}
+
+// keepAlive breaks every silence that is as long as interval, so that the
+// provider's idle limit does not come before ours.
+func (s *Session) keepAlive(interval time.Duration) {
+	for wait := interval - s.silentFor(); pause(s.alive, wait); wait = interval - s.silentFor() {
+		if s.silentFor() < interval {
+			continue
+		}
+		s.noteSent()
+		ctx, cancel := context.WithTimeout(s.alive, max(interval, serverTimeout))
+		err := s.Observe(ctx, func(ctx context.Context, driver *webdriver.Session) error {
+			_, err := driver.URL(ctx)
+			return err
+		})
+		cancel()
+		if err != nil && statusAfter(err) == StatusProviderUnavailable {
+			// The hub may not have heard it, and half of its patience is used up.
+			s.mu.Lock()
+			s.lastSent = time.Now().Add(-interval * 3 / 4)
+			s.mu.Unlock()
+		}
+	}
+}
+
+func (s *Session) silentFor() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return time.Since(s.lastSent)
+}
