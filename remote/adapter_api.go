@@ -165,7 +165,7 @@ func unanswered(ctx context.Context, err error) error {
 		return fault.Errorf(errTransport, "the provider's API had not answered yet: %w", ctx.Err())
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		return fault.Errorf(errTransport, "the provider's API did not answer within %s; try again later", apiTimeout)
+		return fault.Errorf(errTransport, "the provider's API did not answer within %s; try again later: %w", apiTimeout, context.DeadlineExceeded)
 	}
 	// The error's own text names the host and the path, which agents must not learn.
 	cause := "the connection failed; check the network, the proxy and api_endpoint"

@@ -130,6 +130,21 @@ func TestUsageAllowsTheSmallerLimit(t *testing.T) {
 	}
 }
 
+func TestLookupWithoutABuild(t *testing.T) {
+	cloud := providersim.Connect(t, providersim.BrowserStack(providersim.Options{}), adapter)
+	var sessions []remote.Allocation
+	for i := range 6 {
+		sessions = append(sessions, cloud.Allocate(remote.Request{Target: iPhone, Name: fmt.Sprint("s", i), Build: fmt.Sprint("b", i)}).Allocation)
+	}
+	cloud.Hub.Expire(sessions[5].SessionID)
+	for _, i := range []int{0, 5} { // running in an old build, and ended in a new one
+		found, err := adapter.(remote.Finder).Find(t.Context(), cloud.API, fmt.Sprint("s", i), "")
+		if diff := cmp.Diff(sessions[i:i+1], found); diff != "" || err != nil {
+			t.Errorf("session %d: error %v, diff:\n%s", i, err, diff)
+		}
+	}
+}
+
 func TestLookupOfAnEndlessListStops(t *testing.T) {
 	cloud := providersim.Connect(t, providersim.BrowserStack(providersim.Options{}), adapter)
 	cloud.Answer(`[{"automation_build":{"hashed_id":"b1","name":"another"}}]`)
