@@ -51,6 +51,8 @@ type Manager struct {
 	logger   *slog.Logger
 	timing   timing
 	settings atomic.Pointer[settings]
+	usage    sampleCache[remote.Usage]
+	catalogs sampleCache[[]CatalogDevice]
 
 	// closing ends when Close begins, and listening when Close stops waiting
 	// for replies to New Session.

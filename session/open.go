@@ -19,7 +19,7 @@ import (
 
 // A Request asks for one session. Only Target is required.
 type Request struct {
-	// Target is the name of a target in the configuration.
+	// Target is the name of a target in the configuration, or a [CatalogDevice.Reference].
 	Target string
 	// Orientation replaces the target's.
 	Orientation remote.Orientation
@@ -85,7 +85,7 @@ func (o *opening) prepare(ctx context.Context) error {
 		return fault.Errorf(remote.ErrConfigInvalid, "the orientation is %.32q; use portrait or landscape", o.req.Orientation)
 	}
 	config := o.m.settings.Load()
-	target, err := config.Target(o.req.Target)
+	target, err := o.m.target(ctx, config, o.req.Target)
 	if err != nil {
 		return err
 	}
