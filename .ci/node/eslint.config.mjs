@@ -12,6 +12,6 @@ export default [
   },
   { files: ["mcpserver/console/**/*.js"], languageOptions: { globals: globals.browser } },
   { files: ["internal/fixture/**/*.js"], languageOptions: { globals: globals.browser } },
-  { files: ["webdriver/**/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
+  { files: ["webdriver/**/*.js", "session/sessiontest/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
 ];

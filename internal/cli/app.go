@@ -11,6 +11,8 @@ import (
 	"unicode"
 
 	"github.com/horizon-browser/sdk/internal/privatefile"
+	"github.com/horizon-browser/sdk/session"
+	"github.com/horizon-browser/sdk/session/browser"
 )
 
 // app is what all commands share: the standard streams and the global flags.
@@ -33,6 +35,21 @@ func (a *app) configPath() (string, error) {
 	}
 	root, err := privatefile.Root("")
 	return filepath.Join(root, "config.yaml"), err
+}
+
+// browserOptions returns what the global flags say of sessions.
+func (a *app) browserOptions() (browser.Options, error) {
+	leaser, err := a.leaser()
+	return browser.Options{ConfigFile: a.configFile, Leaser: leaser, Logger: a.logger()}, err
+}
+
+// manager returns an owner of sessions, which the caller must close.
+func (a *app) manager() (*session.Manager, error) {
+	opts, err := a.browserOptions()
+	if err != nil {
+		return nil, err
+	}
+	return browser.NewManager(opts)
 }
 
 func (a *app) logger() *slog.Logger {

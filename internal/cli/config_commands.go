@@ -14,9 +14,7 @@ import (
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/privatefile"
 	"github.com/horizon-browser/sdk/remote"
-	"github.com/horizon-browser/sdk/remote/browserstack"
-	"github.com/horizon-browser/sdk/remote/saucelabs"
-	"github.com/horizon-browser/sdk/remote/seleniumgrid"
+	"github.com/horizon-browser/sdk/session/browser"
 )
 
 //go:embed starters/*.yaml
@@ -30,7 +28,7 @@ func (a *app) addConfigCommands(root *cobra.Command) {
 // readConfig loads the configuration file, which must exist.
 func (a *app) readConfig() (path string, config remote.Config, err error) {
 	if path, err = a.configPath(); err == nil {
-		config, err = remote.Load(path, builtInAdapters()...)
+		config, err = remote.Load(path, browser.Adapters()...)
 	}
 	return path, config, err
 }
@@ -101,8 +99,4 @@ func (a *app) schemaCommand() *cobra.Command {
 			return err
 		},
 	}
-}
-
-func builtInAdapters() []remote.Adapter {
-	return []remote.Adapter{browserstack.New(), saucelabs.New(), seleniumgrid.New()}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/textfile"
 	"github.com/horizon-browser/sdk/remote"
+	"github.com/horizon-browser/sdk/session/browser"
 )
 
 // machineStores are the stores as a command that has just started sees them.
@@ -104,7 +105,7 @@ no binding gets one in the configuration file.`,
 func (a *app) bindVariable(ctx context.Context, path string, ref credentials.Reference, variable string) error {
 	previous := ref.Binding
 	ref.Binding = credentials.Binding{Store: credentials.StoreEnvironment, Slot: variable}
-	if _, err := remote.Bind(ctx, path, ref, builtInAdapters()...); err != nil {
+	if _, err := remote.Bind(ctx, path, ref, browser.Adapters()...); err != nil {
 		return err
 	}
 	if previous.Store == credentials.StoreKeychain {
@@ -121,7 +122,7 @@ func (a *app) saveInKeychain(ctx context.Context, path string, config remote.Con
 			return fault.Errorf(errUsage, "%s of %s is bound to the %s store, which this command cannot fill; add --keychain to move it", ref.Name, ref.Provider, ref.Binding.Store)
 		}
 		ref.Binding = credentials.Binding{Store: credentials.StoreKeychain}
-		rebound, err := config.WithBinding(ref, builtInAdapters()...)
+		rebound, err := config.WithBinding(ref, browser.Adapters()...)
 		if err != nil {
 			return err
 		}
@@ -144,7 +145,7 @@ func (a *app) saveInKeychain(ctx context.Context, path string, config remote.Con
 		return err
 	}
 	if !bound {
-		if _, err := remote.Bind(ctx, path, ref, builtInAdapters()...); err != nil {
+		if _, err := remote.Bind(ctx, path, ref, browser.Adapters()...); err != nil {
 			return fmt.Errorf("the value is in the keychain slot %s, but is not bound yet: %w", ref.Binding.Slot, err)
 		}
 	}

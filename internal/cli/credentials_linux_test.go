@@ -16,6 +16,7 @@ import (
 	"github.com/horizon-browser/sdk/internal/privatefile"
 	"github.com/horizon-browser/sdk/internal/testenv/keyringtest"
 	"github.com/horizon-browser/sdk/remote"
+	"github.com/horizon-browser/sdk/session/browser"
 )
 
 func TestCredentialsInARealKeychain(t *testing.T) {
@@ -34,7 +35,7 @@ func TestCredentialsInARealKeychain(t *testing.T) {
 	}
 	wantKey := func(want string) {
 		t.Helper()
-		config, err := remote.Load(filepath.Join(root, "config.yaml"), builtInAdapters()...)
+		config, err := remote.Load(filepath.Join(root, "config.yaml"), browser.Adapters()...)
 		if err != nil {
 			t.Fatal(err)
 		}

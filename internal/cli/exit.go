@@ -26,7 +26,7 @@ const (
 var errUsage error = fault.Code("invalid_usage")
 
 // invalidInputCodes are the failures that the user's own files and flags cause.
-var invalidInputCodes = []string{"invalid_usage", "config_invalid", "target_unknown", "provider_unknown"}
+var invalidInputCodes = []string{"invalid_usage", "config_invalid", "target_unknown", "provider_unknown", "secret_invalid"}
 
 // exitError sets the exit code. A nil err exits without a message.
 type exitError struct {

@@ -16,6 +16,7 @@ import (
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/privatefile"
 	"github.com/horizon-browser/sdk/remote"
+	"github.com/horizon-browser/sdk/session/browser"
 )
 
 func (a *app) profileCommand() *cobra.Command {
@@ -86,7 +87,7 @@ func (a *app) exportProfile(file string) error {
 	if err != nil {
 		return err
 	}
-	text, err := remote.ExportProfile(config, builtInAdapters()...)
+	text, err := remote.ExportProfile(config, browser.Adapters()...)
 	if err != nil {
 		return err
 	}
@@ -116,7 +117,7 @@ func replaceableByProfile(path string) bool {
 	}
 	text, err := os.ReadFile(path)
 	if err == nil && len(text) > 0 {
-		_, err = remote.ReadProfile(bytes.NewReader(text), builtInAdapters()...)
+		_, err = remote.ReadProfile(bytes.NewReader(text), browser.Adapters()...)
 	}
 	return err == nil
 }
@@ -135,9 +136,9 @@ func (a *app) importProfile(ctx context.Context, file string, options importOpti
 	var config remote.Config
 	var changes []remote.Change
 	if !options.dryRun {
-		config, changes, err = remote.ImportProfile(ctx, path, profile, builtInAdapters()...)
-	} else if config, err = remote.Load(path, builtInAdapters()...); err == nil || errors.Is(err, fs.ErrNotExist) {
-		config, changes, err = config.Merge(profile, builtInAdapters()...)
+		config, changes, err = remote.ImportProfile(ctx, path, profile, browser.Adapters()...)
+	} else if config, err = remote.Load(path, browser.Adapters()...); err == nil || errors.Is(err, fs.ErrNotExist) {
+		config, changes, err = config.Merge(profile, browser.Adapters()...)
 	}
 	if errors.Is(err, remote.ErrProfileConflict) {
 		return &exitError{code: exitInvalid, err: err}
@@ -161,14 +162,14 @@ func (a *app) importProfile(ctx context.Context, file string, options importOpti
 
 func (a *app) readProfile(path string) (remote.Config, error) {
 	if path == "-" {
-		return remote.ReadProfile(a.stdin, builtInAdapters()...)
+		return remote.ReadProfile(a.stdin, browser.Adapters()...)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return remote.Config{}, fault.Errorf(remote.ErrConfigInvalid, "%w", err)
 	}
 	defer file.Close()
-	profile, err := remote.ReadProfile(file, builtInAdapters()...)
+	profile, err := remote.ReadProfile(file, browser.Adapters()...)
 	if err != nil {
 		return remote.Config{}, fmt.Errorf("%s: %w", path, err)
 	}

@@ -1,0 +1,174 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"reflect"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/horizon-browser/sdk/mcpserver/panel"
+	"github.com/horizon-browser/sdk/session/browser"
+)
+
+// Many MCP clients give up on a call after a minute, so an agent gets an answer
+// sooner. A call that has not had its turn by agentTurnTime is not begun.
+const (
+	agentCallTime = 45 * time.Second
+	agentTurnTime = 30 * time.Second
+)
+
+// A tool is its description, and how to make a runnable call of its arguments.
+type tool struct {
+	*mcp.Tool
+	prepare func(json.RawMessage) (run func(*call) (*mcp.CallToolResult, error), err error)
+}
+
+// The effects that a tool may have, as MCP annotations.
+var (
+	readsHost   = &mcp.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)}
+	readsWorld  = &mcp.ToolAnnotations{ReadOnlyHint: true}
+	adds        = &mcp.ToolAnnotations{DestructiveHint: new(false)}
+	sets        = &mcp.ToolAnnotations{DestructiveHint: new(false), IdempotentHint: true}
+	destructive = &mcp.ToolAnnotations{DestructiveHint: new(true)}
+)
+
+// define makes a tool whose arguments are an In. If *In has a check method, it
+// applies the rules that concern more than one argument.
+func define[In, Out any](name string, effect *mcp.ToolAnnotations, description string, run func(*call, In) (Out, error)) tool {
+	arguments := schemaOf(reflect.TypeFor[In]())
+	return tool{
+		Tool: &mcp.Tool{Name: "browser_" + name, Description: description, InputSchema: arguments, Annotations: effect},
+		prepare: func(raw json.RawMessage) (func(*call) (*mcp.CallToolResult, error), error) {
+			var in In
+			err := arguments.decode("", raw, reflect.ValueOf(&in).Elem())
+			if checker, ok := any(&in).(interface{ check() error }); ok && err == nil {
+				err = checker.check()
+			}
+			return func(c *call) (*mcp.CallToolResult, error) {
+				out, err := run(c, in)
+				if err != nil {
+					return nil, err
+				}
+				return c.render(out)
+			}, err
+		},
+	}
+}
+
+// A call is one use of a tool.
+type call struct {
+	*toolset
+	ctx     context.Context
+	request *mcp.CallToolRequest
+	started time.Time
+	isPlan  bool
+	opening bool // a panel
+
+	// on and receipt are set once an action has been started.
+	on      *panel.Panel
+	receipt receipt
+	stable  map[string]json.RawMessage
+}
+
+// A receipt leads the result of each action.
+type receipt struct {
+	PanelID  string `json:"panel_id"`
+	ActionID string `json:"action_id"`
+}
+
+func (ts *toolset) handle(ctx context.Context, t tool, req *mcp.CallToolRequest) *mcp.CallToolResult {
+	c := &call{toolset: ts, ctx: ctx, request: req, started: time.Now(), stable: map[string]json.RawMessage{}}
+	if capabilities := req.ClientCapabilities(); capabilities != nil {
+		_, c.isPlan = capabilities.Experimental[planCapability]
+	}
+	run, err := t.prepare(req.Params.Arguments)
+	if err != nil {
+		return c.failure(err)
+	}
+	if req.Params.Meta[checkCapability] == true {
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "The arguments are valid. Nothing was done."}}}
+	}
+	result, err := run(c)
+	if err != nil {
+		result = c.failure(err)
+	}
+	if ts.OnCall != nil {
+		structured, _ := result.StructuredContent.(json.RawMessage)
+		ts.OnCall(Call{Tool: t.Name, Arguments: req.Params.Arguments, Result: structured, Failed: result.IsError, Stable: c.stable})
+	}
+	return result
+}
+
+// limit shortens a wait to what the caller's client is likely to sit through.
+func (c *call) limit(wait time.Duration) time.Duration {
+	if c.isPlan {
+		return wait
+	}
+	return min(wait, agentCallTime-time.Since(c.started))
+}
+
+// agentRecords keeps an agent's default page of records or messages near 10 KB.
+const agentRecords = 25
+
+// pageSize gives an agent a smaller default than the 100 of a plan.
+func (c *call) pageSize(asked int) int {
+	if c.isPlan {
+		return asked
+	}
+	return cmp.Or(asked, agentRecords)
+}
+
+func millis(n int) time.Duration { return time.Duration(n) * time.Millisecond }
+
+// onPanel are the arguments of every tool that has a panel.
+type onPanel struct {
+	PanelID string `json:"panel_id" required:"" bytes:"128"`
+}
+
+// timed are the arguments of most actions.
+type timed struct {
+	onPanel
+	TimeoutMillis int `json:"timeout_millis" default:"15000" clamp:"1 60000"`
+}
+
+func (c *call) panel(id string) (*panel.Panel, error) { return c.host.Panel(c.Caller, id) }
+
+// A starter is [panel.Panel.Start] or [panel.Panel.StartWatch].
+type starter func(*panel.Panel, context.Context, panel.Caller, panel.Action, func(context.Context, *browser.Browser) error) *panel.Call
+
+// act runs do in its turn on a panel, and then the call has its receipt. The
+// timeout counts from that turn.
+func (c *call) act(on timed, action panel.Action, do func(context.Context, *browser.Browser) error) error {
+	return c.start((*panel.Panel).Start, on, action, do)
+}
+
+func (c *call) start(start starter, on timed, action panel.Action, do func(context.Context, *browser.Browser) error) error {
+	p, err := c.panel(on.PanelID)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancelCause(c.ctx)
+	defer cancel(nil)
+	giveUp := time.AfterFunc(agentTurnTime, func() {
+		if !c.isPlan {
+			cancel(context.DeadlineExceeded)
+		}
+	})
+	defer giveUp.Stop()
+	started := start(p, ctx, c.Caller, action, func(ctx context.Context, b *browser.Browser) error {
+		giveUp.Stop()
+		ctx, cancel := context.WithTimeout(ctx, c.limit(millis(on.TimeoutMillis)))
+		defer cancel()
+		return do(ctx, b)
+	})
+	return c.await(p, started)
+}
+
+func (c *call) await(p *panel.Panel, started *panel.Call) error {
+	placed(c.ctx)
+	c.on, c.receipt = p, receipt{p.ID(), started.ID()}
+	return started.Wait()
+}

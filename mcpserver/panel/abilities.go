@@ -1,0 +1,52 @@
+package panel
+
+import "github.com/horizon-browser/sdk/session/page"
+
+// Abilities say what a panel's browser is and what it was seen to do.
+type Abilities struct {
+	// Protocol is "web_driver", or "web_driver_bidi" where events are available too.
+	Protocol string `json:"protocol"`
+	// RemoteDevice is the provider's evidence, such as "Google Pixel 9, OS 16.0, physical device".
+	RemoteDevice       string     `json:"remote_device,omitempty"`
+	OrientationSupport page.Level `json:"orientation_support,omitempty"`
+	// RemoteOrientation is set only while it is verified.
+	RemoteOrientation page.Orientation    `json:"remote_orientation,omitempty"`
+	Capabilities      []string            `json:"capabilities"`
+	Support           page.Support        `json:"support"`
+	NetworkCapture    page.CaptureSupport `json:"network_capture"`
+}
+
+func (p *Panel) abilities() Abilities {
+	const unverified = page.Unverified
+	a := Abilities{
+		Protocol: "web_driver",
+		Capabilities: []string{
+			"navigate", "snapshot", "query", "click", "fill", "scroll", "reload", "back", "forward",
+			"evaluate", "wait", "audit", "press", "handoff",
+		},
+		Support: page.Support{
+			DOM: unverified, Touch: unverified, Screenshot: unverified, LiveView: unverified,
+			NetworkCapture: unverified, ResponseBodies: unverified, Recording: page.Unsupported, Orientation: unverified,
+		},
+	}
+	if !isClosed(p.ready) || p.browser == nil {
+		return a
+	}
+	b := p.browser
+	a.Support, a.NetworkCapture = b.Support(), b.CaptureSupport()
+	offer := func(condition bool, capabilities ...string) {
+		if condition {
+			a.Capabilities = append(a.Capabilities, capabilities...)
+		}
+	}
+	if remote := b.Session(); remote != nil {
+		a.RemoteDevice, a.RemoteOrientation, a.OrientationSupport = remote.Identity().String(), b.State().Orientation, a.Support.Orientation
+	} else if a.NetworkCapture.Supported {
+		a.Protocol = "web_driver_bidi"
+	}
+	offer(b.Session() == nil || b.Backend() != "safari", "set_files")
+	offer(b.Session() == nil && b.Backend() != "safari", "resize")
+	offer(a.Support.Orientation == page.Supported, "orientation")
+	offer(a.NetworkCapture.Supported, "network_capture", "http_response_body_capture", "websocket_capture", "ndjson_export")
+	return a
+}

@@ -1,0 +1,195 @@
+// Package browser is the SDK's front door: one call gives a page on a cloud
+// phone or on this machine.
+//
+//	b, err := browser.Open(ctx, "ios_phone", browser.Options{URL: "https://shop.example.net/"})
+//	if err != nil {
+//		return err
+//	}
+//	defer b.Close(ctx)
+//	if err := b.Fill(ctx, page.Role("textbox", "Email"), "ada@example.test"); err != nil {
+//		return err
+//	}
+//	return b.Click(ctx, page.Role("button", "Pay"))
+//
+// The target is one of the configuration, or "" for a local browser. [Open]
+// assembles the configuration, the adapters, the credential stores and the
+// quota; each can be replaced in [Options]. A [Browser] has the methods of
+// [page.Page].
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session"
+	"github.com/horizon-browser/sdk/session/page"
+	"github.com/horizon-browser/sdk/webdriver/launch"
+)
+
+// firstPageTime bounds the first navigation, and then the check of its orientation.
+const firstPageTime = 30 * time.Second
+
+// A Browser is an open page and whatever it runs on. It is safe for concurrent use.
+type Browser struct {
+	*page.Page
+
+	backend launch.Backend
+	remote  *session.Session // nil for a local browser
+	logger  *slog.Logger
+	// release gives back everything that Open took.
+	release func(context.Context) error
+
+	first    page.Navigation
+	firstErr error
+
+	closeOnce sync.Once
+	closeErr  error
+}
+
+// Open starts a browser and loads the first page. The target names one of the
+// configuration or of a provider's catalog; "" means a local browser.
+//
+// ctx bounds the start, not the browser's life: the caller must close it. After
+// an error there is nothing to close, and the error says if a device may be left.
+func Open(ctx context.Context, target string, opts Options) (*Browser, error) {
+	if opts.URL != "" {
+		if _, err := page.NormalizeURL(opts.URL); err != nil {
+			return nil, err
+		}
+	}
+	b := &Browser{logger: cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))}
+	var orientation page.Orientation
+	var err error
+	if target == "" {
+		err = b.startLocal(ctx, opts)
+	} else {
+		orientation, err = b.startRemote(ctx, target, opts)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Without BiDi there are no events, and the calls that need them say so.
+	_ = b.Listen(ctx)
+	if err := b.loadFirstPage(ctx, opts, orientation); err != nil {
+		return nil, errors.Join(err, b.Close(ctx))
+	}
+	return b, nil
+}
+
+func (b *Browser) startLocal(ctx context.Context, opts Options) error {
+	if opts.Session.Orientation != "" {
+		return fault.Errorf(page.ErrOrientationUnsupported, "only a remote target has an orientation; resize a local browser")
+	}
+	opts.Local.BiDi, opts.Local.Logger = true, cmp.Or(opts.Local.Logger, opts.Logger)
+	local, err := launch.Start(ctx, opts.Local)
+	if err != nil {
+		return err
+	}
+	b.backend, b.release = local.Backend(), local.Close
+	b.Page = page.New(page.Direct(local.Session()), opts.page())
+	return nil
+}
+
+// startRemote returns the orientation that the device was asked to start in, if any.
+func (b *Browser) startRemote(ctx context.Context, name string, opts Options) (page.Orientation, error) {
+	manager, closeManager := opts.Manager, func(context.Context) error { return nil }
+	if manager == nil {
+		var err error
+		if manager, err = NewManager(opts); err != nil {
+			return "", err
+		}
+		closeManager = manager.Close
+	}
+	opts.Session.Target = name
+	target, err := manager.Target(ctx, name)
+	if err == nil {
+		b.remote, err = manager.Open(ctx, opts.Session)
+	}
+	if err != nil {
+		return "", errors.Join(err, closeManager(context.WithoutCancel(ctx)))
+	}
+	b.release = func(ctx context.Context) error {
+		// The manager would only repeat the session's failure.
+		return cmp.Or(b.remote.Release(ctx), closeManager(ctx))
+	}
+	b.backend = backendOf(target.BrowserName)
+	pageOptions := opts.page()
+	pageOptions.Remote, pageOptions.Platform = true, target.PlatformName
+	b.Page = page.New(b.remote, pageOptions)
+	return page.Orientation(cmp.Or(opts.Session.Orientation, target.Orientation)), nil
+}
+
+func backendOf(browserName string) launch.Backend {
+	switch strings.ToLower(browserName) {
+	case "safari", "iphone", "ipad":
+		return launch.Safari
+	case "firefox":
+		return launch.Firefox
+	}
+	return launch.Chromium
+}
+
+func (b *Browser) loadFirstPage(ctx context.Context, opts Options, orientation page.Orientation) error {
+	address := opts.URL
+	if orientation != "" {
+		address = cmp.Or(address, "about:blank") // a provider's start page proves nothing
+	}
+	if address == "" {
+		return ctx.Err()
+	}
+	loading, cancel := context.WithTimeout(ctx, firstPageTime)
+	defer cancel()
+	b.first, b.firstErr = b.Navigate(loading, address)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	failure := b.firstErr
+	if failure == nil && !b.first.Completed {
+		failure = fault.Errorf(page.ErrNavigationFailed, "the first page did not arrive in time")
+	}
+	switch {
+	case orientation == "" && opts.KeepOnFailedURL:
+		return b.Err()
+	case orientation == "":
+		return failure
+	case failure != nil:
+		return fault.Errorf(page.ErrOrientationUnverified, "the orientation cannot be checked without a first page: %w", failure)
+	}
+	checking, cancel := context.WithTimeout(ctx, firstPageTime)
+	defer cancel()
+	_, err := b.VerifyOrientation(checking, orientation)
+	return err
+}
+
+// FirstPage returns the outcome of loading [Options.URL].
+func (b *Browser) FirstPage() (page.Navigation, error) { return b.first, b.firstErr }
+
+// Backend returns the family of the browser.
+func (b *Browser) Backend() launch.Backend { return b.backend }
+
+// Session returns the remote session, with its device's identity, deadline and
+// artifacts, or nil for a local browser.
+func (b *Browser) Session() *session.Session { return b.remote }
+
+// Err returns why a remote session has ended, as it does by itself at its
+// provider's limits. It is nil while the session lives, and for a local browser.
+func (b *Browser) Err() error {
+	if b.remote == nil {
+		return nil
+	}
+	return b.remote.Err()
+}
+
+// Close releases the device, or ends the local browser and removes its
+// profile. It does so even if ctx has been cancelled, within about 35 seconds.
+// Later calls return the same result.
+func (b *Browser) Close(ctx context.Context) error {
+	b.closeOnce.Do(func() { b.closeErr = b.release(context.WithoutCancel(ctx)) })
+	return b.closeErr
+}

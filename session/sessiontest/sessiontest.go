@@ -1,0 +1,129 @@
+// Package sessiontest gives a Go test a browser, and cleans up after it.
+//
+//	func TestCheckout(t *testing.T) {
+//		p := sessiontest.Open(t, "")
+//		if _, err := p.Navigate(t.Context(), shopURL); err != nil {
+//			t.Fatal(err)
+//		}
+//		if err := p.Click(t.Context(), page.Role("button", "Pay")); err != nil {
+//			t.Fatal(err)
+//		}
+//	}
+//
+// That test runs on a local browser. With HORIZON_BROWSER_TARGET=ios_phone it
+// runs on that target of the configuration, after waiting for a free slot, so
+// `go test ./...` queues where it would exceed the provider's quota.
+//
+// When the test ends, its result goes to the provider's dashboard and the
+// device is released. A failure leaves a screenshot and an outline of the page
+// in HORIZON_BROWSER_EVIDENCE, or else in test-evidence under the root.
+//
+// [Each] runs a test on several targets, and a [Pool] keeps a device warm from
+// one test to the next.
+package sessiontest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/horizon-browser/sdk/remote"
+	"github.com/horizon-browser/sdk/session/browser"
+)
+
+// cleanupTime bounds each of the steps after a test, other than the release.
+const cleanupTime = 20 * time.Second
+
+// Open returns a browser that is closed when t ends. The target "" means the
+// first that HORIZON_BROWSER_TARGET names, or else a local browser. It takes
+// at most one Options.
+func Open(t testing.TB, target string, opts ...browser.Options) *browser.Browser {
+	t.Helper()
+	return open(t, cmp.Or(target, chosenTargets()[0]), only(t, opts))
+}
+
+// Each runs test as a parallel subtest on each of targets, in which "" is a
+// local browser. No targets mean those of HORIZON_BROWSER_TARGET, separated by
+// commas, or else a local browser. It takes at most one Options.
+func Each(t *testing.T, targets []string, test func(*testing.T, *browser.Browser), opts ...browser.Options) {
+	t.Helper()
+	if len(targets) == 0 {
+		targets = chosenTargets()
+	}
+	for _, target := range targets {
+		t.Run(cmp.Or(target, "local"), func(t *testing.T) {
+			t.Parallel()
+			test(t, open(t, target, only(t, opts)))
+		})
+	}
+}
+
+func chosenTargets() []string {
+	targets := strings.FieldsFunc(os.Getenv("HORIZON_BROWSER_TARGET"), func(r rune) bool { return r == ',' || r == ' ' })
+	if len(targets) == 0 {
+		return []string{""}
+	}
+	return targets
+}
+
+func only(t testing.TB, opts []browser.Options) browser.Options {
+	t.Helper()
+	if len(opts) > 1 {
+		t.Fatalf("sessiontest: got %d Options, and takes at most one", len(opts))
+	}
+	return append(opts, browser.Options{})[0]
+}
+
+func open(t testing.TB, target string, opts browser.Options) *browser.Browser {
+	t.Helper()
+	ctx, cancel := openContext(t)
+	defer cancel()
+	opts.Session.WaitForSlot, opts.Session.Name = true, cmp.Or(opts.Session.Name, t.Name())
+	b, err := browser.Open(ctx, target, opts)
+	if err != nil {
+		t.Fatalf("sessiontest: cannot open %s: %v", cmp.Or(target, "a local browser"), err)
+	}
+	t.Cleanup(func() { finish(t, b, opts.Root) })
+	return b
+}
+
+// openContext gives up before `go test -timeout` would end the process in the middle of an allocation.
+func openContext(t testing.TB) (context.Context, context.CancelFunc) {
+	if t, ok := t.(*testing.T); ok {
+		if deadline, ok := t.Deadline(); ok {
+			return context.WithDeadline(t.Context(), deadline.Add(-min(time.Until(deadline)/4, 40*time.Second)))
+		}
+	}
+	return context.WithCancel(t.Context())
+}
+
+// finish reports t's result and closes b.
+func finish(t testing.TB, b *browser.Browser, root string) {
+	if t.Failed() {
+		keepEvidence(t, b, root)
+	}
+	if !t.Skipped() || t.Failed() {
+		if err := mark(b, !t.Failed(), t.Name()); err != nil {
+			t.Logf("sessiontest: the provider's dashboard was not told the result: %v", err)
+		}
+	}
+	if err := b.Close(context.Background()); err != nil {
+		t.Errorf("sessiontest: %v", err)
+	}
+}
+
+func mark(b *browser.Browser, passed bool, reason string) error {
+	if b.Session() == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), cleanupTime)
+	defer cancel()
+	if err := b.Session().Mark(ctx, passed, reason); !errors.Is(err, remote.ErrNoAPI) {
+		return err
+	}
+	return nil
+}
