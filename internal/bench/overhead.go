@@ -70,5 +70,6 @@ func (b *bench) overhead(ctx context.Context, binary, dir string) error {
 		own[i] = time.Since(started) - time.Duration(inHub.Load())
 	}
 	fmt.Printf("\nA browser_evaluate on a remote panel spends %.2f ms outside the hub (median of %d).\n", median(own, milliseconds), overheadCalls)
-	return nil
+	_, err = callText(ctx, session, toolCall{"browser_close", map[string]any{"panel_id": panel[1]}})
+	return err
 }
