@@ -8,11 +8,13 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/redact"
 )
 
 // Check finds what is wrong with a plan without running a step, opening a
@@ -49,6 +51,7 @@ func (r *Runner) open(ctx context.Context, p *Plan, first int, target string) (*
 		err = k.step(ctx, i, p.Steps[i])
 	}
 	if err == nil {
+		k.target(p, target)
 		err = k.err()
 	}
 	if err != nil {
@@ -86,6 +89,31 @@ func (k *checker) step(ctx context.Context, index int, step Step) error {
 	return k.askServer(ctx, step)
 }
 
+// target refuses a plan that would be reported as run on a target that it never opens.
+func (k *checker) target(p *Plan, target string) {
+	elsewhere := -1
+	for i, step := range p.Steps {
+		if step.Tool == "browser_list" && elsewhere < 0 {
+			return
+		}
+		if step.Tool != "browser_create" {
+			continue
+		}
+		chosen := step.arguments().member("target")
+		if name := chosen.member("$var"); name != nil {
+			chosen, _ = parseNode(p.Variables[name.text()]) // validated
+		}
+		if chosen.text() == target || chosen.isNull() && step.arguments().member("backend").isNull() {
+			return
+		}
+		elsewhere = i
+	}
+	if target != "" && elsewhere >= 0 {
+		id := p.Steps[elsewhere].ID
+		k.add(k.source.steps[id], "%s chooses its own browser, so the plan would not run on %q; remove its target and backend", stepLabel(elsewhere, id), target)
+	}
+}
+
 // place returns the nearest node of the source to a pointer into the step.
 func (k *checker) place(pointer string) *node {
 	if n := k.placed.at(pointer); n != nil {
@@ -102,7 +130,10 @@ func (k *checker) value(n *node, schema *jsonschema.Schema, pointer string) {
 		n, _ = parseNode(k.scope.variables[name.text()]) // validated
 	}
 	switch {
-	case schema == nil || n == nil || n.isSubstitution():
+	case n.isNull() || n.isSubstitution():
+	case n.text() == redact.Mask || n.key == "url" && strings.Contains(n.text(), redact.Mask):
+		k.add(k.place(pointer), "%s: %s was redacted when the plan was recorded; put the value back, with --var if it is a variable", k.label, pointer[1:])
+	case schema == nil:
 	case n.isObject() && (schema.Properties != nil || schema.Type == "object"):
 		k.object(n, schema, pointer)
 	case n.isArray() && schema.Items != nil:

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	releaseTimeout  = 35 * time.Second
+	releaseTimeout  = time.Minute // longer than the server takes to give up, so that its reason arrives
 	evidenceTimeout = 15 * time.Second
 )
 
@@ -72,7 +72,7 @@ func (x *run) release(ctx context.Context, outcome error) error {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
 	defer cancel()
-	optional := arguments{"result": verdict(outcome == nil), "timeout_millis": []byte("35000")}
+	optional := arguments{"result": verdict(outcome == nil), "timeout_millis": []byte("60000")}
 	if outcome != nil {
 		// The error itself may quote the page, which the provider need not see.
 		optional["reason"] = quote(x.whereStopped())

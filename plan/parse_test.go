@@ -31,7 +31,7 @@ func TestReadNamesEachFault(t *testing.T) {
 		{`{"version":2,"steps":[` + list + `]}`, "version 2 is not supported", true},
 		{`{"version":1,"steps":[]}`, "1 to 256 steps", true},
 		{steps(strings.Repeat(list+",", 255) + list), "1 to 256 steps", true},
-		{root(`"varaibles":{}`), `unknown key "varaibles"; did you mean "variables"?`, true},
+		{root(`"variabels":{}`), `unknown key "variabels"; did you mean "variables"?`, true},
 		{root(`"version":1`), `key "version" appears twice`, false},
 		{root(`"variables":{"a b":1}`), "a name is 1-64", true},
 		{root(`"variables":{"a":[{"$var":"a"}]}`), "must be a literal", false},
@@ -122,6 +122,7 @@ func TestCheckFindsALateTypoBeforeAnyCall(t *testing.T) {
 		act(`"selecter":"a"`):                          `plan:5:1: step 3 (last): unknown argument "selecter"; did you mean "selector"?`,
 		act(`"action":"clik"`):                         `plan:5:1: step 3 (last): arguments/action: `,
 		act(`"count":"2"`):                             `want "integer"`,
+		act(`"selector":"<redacted>"`):                 `arguments/selector was redacted`,
 		act(`"count":4`):                               `maximum`,
 		act(`"ref":{"$ref":"open#/r"},"selector":"a"`): `step 3 (last): give ref or selector, not both`,
 	} {
@@ -130,6 +131,16 @@ func TestCheckFindsALateTypoBeforeAnyCall(t *testing.T) {
 		wantError(t, err, plan.ErrInvalid, want)
 		if jobs, _ := s.runner.Jobs.List(); report != nil || len(s.calls) > 0 || len(jobs) > 0 {
 			t.Errorf("%s: report %v, calls %v, jobs %v; want none", step, report, s.calls, jobs)
+		}
+	}
+}
+
+func TestATargetThatThePlanWouldIgnoreIsRefused(t *testing.T) {
+	runner, p := newServer(t).runner, planOf(t, `{"id":"open","tool":"browser_create","arguments":{"target":"ios"}}`)
+	wantError(t, runner.Check(t.Context(), p, "android"), plan.ErrInvalid, `would not run on "android"`)
+	for _, target := range []string{"", "ios"} {
+		if err := runner.Check(t.Context(), p, target); err != nil {
+			t.Error(err)
 		}
 	}
 }

@@ -92,7 +92,7 @@ func (o ResumeOptions) admit(state *State) error {
 // restore rebuilds a run from the job's files, and skips the uncertain step.
 func (r *Runner) restore(j *job) (*run, error) {
 	damaged := func(cause error) (*run, error) {
-		return nil, fault.Errorf(ErrNotResumable, "job %s is damaged: %v", j.state.JobID, cause) //nolint:errorlint // its code must not show through
+		return nil, fault.Errorf(ErrNotResumable, "job %s is damaged: %v", j.state.JobID, cause)
 	}
 	p, err := Load(filepath.Join(j.dir, planFile))
 	if err != nil {

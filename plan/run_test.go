@@ -287,9 +287,10 @@ func BenchmarkCheckpoint(b *testing.B) {
 			var start time.Time
 			var spent time.Duration
 			s.runner.OnEvent = func(e plan.Event) {
-				if e.Number == 1 {
+				switch e.Number {
+				case 1:
 					start = time.Now()
-				} else if e.Number == e.Total {
+				case e.Total:
 					spent += time.Since(start)
 				}
 			}

@@ -31,6 +31,7 @@ type server struct {
 
 var toolSchemas = map[string]string{
 	"browser_list":       `{}`,
+	"browser_create":     `{"target":{"type":"string"}}`,
 	"browser_panel":      `{"panel_id":{"type":"string"}}`,
 	"browser_screenshot": `{"panel_id":{"type":"string"}}`,
 	"browser_snapshot":   `{"panel_id":{"type":"string"},"format":{"type":"string"}}`,

@@ -20,6 +20,7 @@ func (a *app) addHostCommands(root *cobra.Command) {
 
 func (a *app) mcpCommand() *cobra.Command {
 	var flags hostFlags
+	var savePlan savePlanFlag
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve the browser tools to an MCP client on stdin and stdout",
@@ -34,11 +35,12 @@ a host running, the panels are those of 'horizon-browser serve' instead.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			flags.preferShared = os.Getenv("HORIZON_BROWSER_ACTOR") != ""
-			return a.withHost(cmd.Context(), &flags, a.serveStdio)
+			return a.withHost(cmd.Context(), &flags, savePlan.around(a.serveStdio))
 		},
 	}
 	flags.add(cmd)
 	flags.addConnect()
+	savePlan.add(cmd)
 	return cmd
 }
 

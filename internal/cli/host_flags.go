@@ -26,7 +26,7 @@ type hostFlags struct {
 }
 
 // configuringFlags are those that only a host inside this process can obey.
-var configuringFlags = []string{"config", "quota", "target", "backend", "emulate", "visible", "secret", "ephemeral", "console"}
+var configuringFlags = []string{"config", "quota", "target", "backend", "emulate", "visible", "secret", "ephemeral", "console", "save-plan"}
 
 // add gives cmd the flags that configure a host inside the process.
 func (f *hostFlags) add(cmd *cobra.Command) {
@@ -60,6 +60,8 @@ func (f *hostFlags) configuring() string {
 
 func (f *hostFlags) check() error {
 	switch {
+	case f.connect && f.configuring() == "--save-plan":
+		return fault.Errorf(errUsage, "--save-plan records a host of this process, so it cannot go with --connect")
 	case f.connect && f.configuring() != "":
 		return fault.Errorf(errUsage, "%s configures a host of this process, so it cannot go with --connect; give it to `horizon-browser serve`", f.configuring())
 	case f.emulate != "" && f.emulate != "phone":

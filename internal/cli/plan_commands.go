@@ -1,5 +1,226 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
 
-func (a *app) addPlanCommands(*cobra.Command) {}
+	"github.com/spf13/cobra"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/grace"
+	"github.com/horizon-browser/sdk/plan"
+)
+
+func (a *app) addPlanCommands(root *cobra.Command) {
+	root.AddCommand(a.runCommand(), a.resumeCommand(), a.jobsCommand(), a.doCommand())
+	a.acceptGoal(root)
+}
+
+// jobFlags are those that run and resume share.
+type jobFlags struct {
+	hostFlags
+	timeout       timeoutFlag
+	output, junit string
+}
+
+func (f *jobFlags) add(cmd *cobra.Command) {
+	f.hostFlags.add(cmd)
+	f.addConnect()
+	f.timeout.add(cmd)
+	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the report to this private `file` and not to stdout")
+	cmd.Flags().StringVar(&f.junit, "junit", "", "also write a JUnit XML report to this `file`")
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var (
+		flags         jobFlags
+		variables     []string
+		check, schema bool
+	)
+	cmd := &cobra.Command{
+		Use:   "run PLAN",
+		Short: "Run a JSON plan, from a file or - for stdin",
+		Long: `Run a JSON plan, from a file or - for stdin.
+
+The whole plan is checked first, and it stops at the first failed step. The
+report goes to stdout and progress to stderr. With several --target flags the
+plan runs on all at once, within each provider's quota.
+
+Exit codes: 0 passed, 1 failed, 2 invalid input, 124 out of time, 130 cancelled.`,
+		Example: `  horizon-browser run checkout.json --check
+  horizon-browser run checkout.json --var url=http://localhost:8080 --emulate phone
+  horizon-browser run checkout.json --target ios_phone --target pixel --junit junit.xml`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if schema {
+				return cobra.NoArgs(cmd, args)
+			}
+			return cobra.ExactArgs(1)(cmd, args)
+		},
+		RunE: a.unblocked(func(ctx context.Context, args []string) error {
+			if schema {
+				_, err := a.stdout.Write(plan.Schema())
+				return err
+			}
+			p, err := a.readPlan(ctx, args[0], variables)
+			if err != nil {
+				return err
+			}
+			flags.preferShared = true
+			if check {
+				return a.checkPlan(ctx, &flags, p)
+			}
+			return a.runPlan(ctx, &flags, p, args[0])
+		}),
+	}
+	flags.add(cmd)
+	cmd.Flags().StringArrayVar(&variables, "var", nil, "set one of the plan's variables, given as `NAME=VALUE`")
+	cmd.Flags().BoolVar(&check, "check", false, "check the plan and stop; no browser or job is created")
+	cmd.Flags().BoolVar(&schema, "schema", false, "print the JSON Schema of a plan and stop")
+	return cmd
+}
+
+// readPlan gives up on Ctrl-C, since stdin may stay open for ever.
+func (a *app) readPlan(ctx context.Context, path string, variables []string) (*plan.Plan, error) {
+	var p *plan.Plan
+	err := grace.Do(ctx, func() (err error) {
+		if path == "-" {
+			p, err = plan.Read(a.stdin)
+		} else {
+			p, err = plan.Load(path)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, variable := range variables {
+		name, value, ok := strings.Cut(variable, "=")
+		if !ok {
+			return nil, fault.Errorf(errUsage, "--var takes NAME=VALUE, such as url=https://shop.example.net")
+		}
+		if err := p.Set(name, value); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+// withRunner has closed the host, and so released every device, when it returns.
+func (a *app) withRunner(ctx context.Context, flags *jobFlags, use func(*plan.Runner) error) error {
+	h, err := a.openHost(ctx, &flags.hostFlags)
+	if err != nil {
+		return err
+	}
+	err = use(&plan.Runner{
+		Connect: h.connect, Shared: h.shared(), Jobs: h.jobs(),
+		Timeout: time.Duration(flags.timeout), Labels: flags.labels(h), OnEvent: a.showEvent,
+	})
+	return errors.Join(err, h.close())
+}
+
+func (h *host) jobs() plan.Jobs { return plan.Jobs{Dir: filepath.Join(h.dir, "browser-jobs")} }
+
+func (f *jobFlags) targetsOrLocal() []string {
+	if len(f.targets) == 0 {
+		return []string{""}
+	}
+	return f.targets
+}
+
+func (a *app) checkPlan(ctx context.Context, flags *jobFlags, p *plan.Plan) error {
+	return a.withRunner(ctx, flags, func(runner *plan.Runner) error {
+		for _, target := range flags.targetsOrLocal() {
+			if err := runner.Check(ctx, p, target); err != nil {
+				return err
+			}
+		}
+		fmt.Fprintln(a.stderr, "The plan is valid.")
+		return nil
+	})
+}
+
+func (a *app) runPlan(ctx context.Context, flags *jobFlags, p *plan.Plan, path string) error {
+	if err := checkOutputs(path, flags.output, flags.junit); err != nil {
+		return err
+	}
+	var (
+		report  *plan.Report
+		summary *plan.Summary
+	)
+	err := a.withRunner(ctx, flags, func(runner *plan.Runner) (err error) {
+		if targets := flags.targetsOrLocal(); len(targets) == 1 {
+			report, err = runner.Run(ctx, p, targets[0])
+		} else {
+			summary, err = runner.RunMatrix(ctx, p, targets)
+		}
+		return err
+	})
+	name := "plan"
+	if path != "-" {
+		name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	}
+	switch {
+	case summary != nil:
+		return errors.Join(err, deliver(ctx, a, flags, name, summary, summary.Jobs...))
+	case report != nil:
+		return errors.Join(err, deliver(ctx, a, flags, name, report, report))
+	}
+	return err
+}
+
+func (a *app) showEvent(e plan.Event) {
+	line := e.Note
+	if step := e.Step; step != nil {
+		line = fmt.Sprintf("[%d/%d] %s %s %s %v", e.Number, e.Total, step.ID, step.Tool, passedOrFailed(step.OK), elapsed(step.ElapsedMillis))
+	}
+	if e.Target != "" {
+		line = e.Target + ": " + line
+	}
+	fmt.Fprintln(a.stderr, printable(line))
+}
+
+func passedOrFailed(ok bool) string {
+	if ok {
+		return "passed"
+	}
+	return "FAILED"
+}
+
+func elapsed(millis int64) time.Duration { return time.Duration(millis) * time.Millisecond }
+
+// deliver writes document, which is a report or a summary, and the JUnit file.
+// Stdout comes last, because a reader can block it.
+func deliver[T any](ctx context.Context, a *app, flags *jobFlags, name string, document T, reports ...*plan.Report) error {
+	for _, report := range reports {
+		line := fmt.Sprintf("%s in %v", passedOrFailed(report.OK), elapsed(report.ElapsedMillis))
+		if report.HTMLReport != "" && !flags.ephemeral {
+			line += "; report: " + report.HTMLReport
+		}
+		a.showEvent(plan.Event{Target: report.Target, Note: line})
+	}
+	var text, junit bytes.Buffer
+	if err := errors.Join(printJSON(&text, document), plan.WriteJUnit(&junit, name, reports...)); err != nil {
+		return err
+	}
+	ctx, stop := grace.Extend(ctx)
+	defer stop()
+	err := grace.Do(ctx, func() (err error) {
+		if flags.junit != "" {
+			err = writeOutput(flags.junit, junit.Bytes())
+		}
+		if flags.output != "" && flags.output != "-" {
+			return errors.Join(err, writeOutput(flags.output, text.Bytes()))
+		}
+		_, writeErr := a.stdout.Write(text.Bytes())
+		return errors.Join(err, writeErr)
+	})
+	if err != nil {
+		return fault.Errorf(errOutput, "cannot deliver the report; `horizon-browser jobs list` shows what was saved: %w", err)
+	}
+	return nil
+}

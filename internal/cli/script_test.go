@@ -17,6 +17,7 @@ import (
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"horizon-browser": func() { os.Exit(Main(os.Args[1:])) },
+		"stand-in-agent":  standInAgent,
 	})
 }
 

@@ -1,0 +1,117 @@
+package record
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
+
+	"github.com/horizon-browser/sdk/internal/redact"
+)
+
+// A plan's limits. A value past them stays in its step.
+const (
+	maxVariables     = 32
+	maxVariableBytes = 4 << 10
+)
+
+var (
+	sensitiveField = regexp.MustCompile(`(?i)pass(word|code|phrase|wd)|card.?(number|no)|cc.?num|security.?code|one.?time|verification.?code|\b(cvc|cvv|otp|pin|token|secret)\b`)
+	urlWithLogin   = regexp.MustCompile(`^\s*(\w+://)?[^/?#]*@`)
+	notInName      = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+type arguments map[string]json.RawMessage
+
+func decode(raw json.RawMessage) arguments {
+	args := arguments{}
+	if json.Unmarshal(raw, &args) != nil || args == nil {
+		return arguments{}
+	}
+	return args.withoutNulls()
+}
+
+// withoutNulls drops what a model sends for an argument that it leaves out.
+func (a arguments) withoutNulls() arguments {
+	maps.DeleteFunc(a, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
+	return a
+}
+
+func (a arguments) text(key string) string {
+	var text string
+	_ = json.Unmarshal(a[key], &text) // "" stands for none
+	return text
+}
+
+// encode is given only strings and valid JSON, which cannot fail.
+func encode[T any](value T) json.RawMessage {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+	return bytes.TrimSpace(out.Bytes())
+}
+
+// rewriteTarget replaces a ref, and lifts the value that goes into its element.
+func (r *Recorder) rewriteTarget(stepID string, args arguments, stable map[string]json.RawMessage) {
+	if ref := args.text("ref"); ref != "" {
+		delete(args, "ref")
+		maps.Copy(args, decode(stable[ref]))
+		if stable[ref] == nil {
+			r.leaveOpen(args, "selector", stepID+"_selector", "nothing but its ref named the element of step "+stepID)
+		}
+	}
+	name := cmp.Or(slug(args.text("name")), slug(args.text("selector")), "value")
+	switch {
+	case args.text("role") == "checkbox": // its value is a state, and not typed
+	case args["value"] != nil && sensitiveField.MatchString(args.text("name")+" "+args.text("selector")):
+		r.leaveOpen(args, "value", name, "step "+stepID+" types what looks like a secret, which is not saved")
+	default:
+		r.liftText(args, "value", name)
+	}
+}
+
+func (r *Recorder) liftURL(args arguments) {
+	if urlWithLogin.MatchString(args.text("url")) {
+		r.leaveOpen(args, "url", "url", "an address holds a login, which is not saved")
+		return
+	}
+	r.liftText(args, "url", "url")
+}
+
+// leaveOpen puts a mask where a value is missing. A plan does not run until the user replaces it.
+func (r *Recorder) leaveOpen(args arguments, key, name, why string) {
+	args[key] = encode(redact.Mask)
+	if name = r.liftText(args, key, name); name != "" {
+		r.note("%s; run the plan with --var %s=…", why, name)
+	} else {
+		r.note("%s; replace %s in the plan", why, redact.Mask)
+	}
+}
+
+// liftText moves an argument into a new variable, and returns its name if it did.
+func (r *Recorder) liftText(args arguments, key, name string) string {
+	if args[key] == nil || len(args[key]) > maxVariableBytes || len(r.variables) == maxVariables {
+		return ""
+	}
+	name = unused(name, func(name string) bool { return r.variables[name] != nil })
+	r.variables[name], args[key] = args[key], encode(map[string]string{"$var": name})
+	return name
+}
+
+// slug makes a name of a page's words, or "" if they have no ASCII letter or digit.
+func slug(words string) string {
+	name := strings.Trim(notInName.ReplaceAllString(strings.ToLower(words), "_"), "_")
+	return name[:min(len(name), 40)]
+}
+
+func unused(name string, taken func(string) bool) string {
+	candidate := name
+	for n := 2; taken(candidate); n++ {
+		candidate = fmt.Sprintf("%s_%d", name, n)
+	}
+	return candidate
+}
