@@ -88,7 +88,7 @@ func (h *host) start(flags *hostFlags) error {
 			}
 		}
 	}
-	return nil
+	return h.serveConsole(flags.console)
 }
 
 func (h *host) closePanels() error {

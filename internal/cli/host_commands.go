@@ -101,14 +101,15 @@ func (a *app) relayStdio(ctx context.Context, h *host) error {
 }
 
 func (a *app) serveCommand() *cobra.Command {
-	var flags hostFlags
+	flags := hostFlags{console: consoleFlags{enabled: true}}
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Host panels that several agents and plans share",
 		Long: `Host panels that several agents and plans share, until Ctrl-C.
 
 Agents join with 'mcp --connect', and 'run' joins by itself. A device stays warm
-between them until it is closed or reaches its provider's limits.`,
+between them until it is closed or reaches its provider's limits. The link to the
+web console, where you watch panels and take over, goes to stderr.`,
 		Example: `  horizon-browser serve
   horizon-browser serve --target ios_phone`,
 		Args: cobra.NoArgs,

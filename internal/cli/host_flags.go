@@ -19,6 +19,7 @@ type hostFlags struct {
 	secrets          []string
 	ephemeral        bool
 	connect          bool
+	console          consoleFlags
 
 	// preferShared takes a live shared host when no flag asks for one inside the process.
 	preferShared bool
@@ -26,7 +27,7 @@ type hostFlags struct {
 }
 
 // configuringFlags are those that only a host inside this process can obey.
-var configuringFlags = []string{"config", "quota", "target", "backend", "emulate", "visible", "secret", "ephemeral", "console", "save-plan"}
+var configuringFlags = []string{"config", "quota", "target", "backend", "emulate", "visible", "secret", "ephemeral", "console", "console-port", "save-plan"}
 
 // add gives cmd the flags that configure a host inside the process.
 func (f *hostFlags) add(cmd *cobra.Command) {
@@ -38,6 +39,7 @@ func (f *hostFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&f.visible, "visible", false, "show the local browser's window")
 	flags.StringArrayVar(&f.secrets, "secret", nil, "let a fill type environment variable NAME into pages of ORIGIN, given as `NAME=ORIGIN`")
 	flags.BoolVar(&f.ephemeral, "ephemeral", false, "keep jobs, screenshots and profiles in a temporary folder that is removed at exit")
+	f.console.add(cmd)
 	for name, values := range map[string][]string{"backend": {"chromium", "firefox", "safari"}, "emulate": {"phone"}} {
 		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	}

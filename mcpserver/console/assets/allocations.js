@@ -1,0 +1,68 @@
+import { failureOf, get, repeat, route, send } from "./api.js";
+import { badge, byId, capitalized, clockTime, element, failureNotice, fill, hint, table, words } from "./dom.js";
+
+/**
+ * @typedef {object} Allocation
+ * @property {string} reference
+ * @property {string} provider
+ * @property {string} [target]
+ * @property {string} [owner]
+ * @property {string} status
+ * @property {string} message
+ * @property {boolean} orphaned
+ * @property {string} [created]
+ */
+
+/** @type {Set<string>} */
+const reconciling = new Set();
+
+/** @param {AbortSignal} signal */
+export const watchAllocations = (signal) => repeat(2000, signal, refresh);
+
+async function refresh() {
+  try {
+    /** @type {Allocation[]} */
+    const allocations = await get(route`allocations`);
+    fill(byId("allocations"), allocations.length
+      ? table(["Target", "Owner", "Started", "Status", ""], allocations.toReversed().sort((a, b) => rank(a) - rank(b)).map(row))
+      : hint("No device has been allocated."));
+  } catch (error) {
+    fill(byId("allocations"), failureNotice(failureOf(error)));
+  }
+}
+
+/** What needs attention comes first. @param {Allocation} allocation */
+const rank = ({ status }) => ["in_use", "released"].indexOf(status);
+
+/** @param {Allocation} allocation */
+function row(allocation) {
+  const { reference, provider, target, owner, status, message, orphaned, created } = allocation;
+  const unresolved = rank(allocation) < 0;
+  const tone = status === "in_use" ? "good" : "plain";
+  return [
+    element("div", {}, target, hint(provider, " ", element("code", {}, reference))),
+    element("div", {}, owner, orphaned && hint("Its process has ended")),
+    created && clockTime(created),
+    element("div", {}, badge(words(status), unresolved ? "warn" : tone), unresolved && hint(capitalized(message))),
+    unresolved && element("button", {
+      id: `reconcile-${reference}`, type: "button", ariaLabel: `Reconcile ${reference}`, onclick: () => reconcile(reference),
+    }, reconciling.has(reference) ? "Asking…" : "Reconcile"),
+  ];
+}
+
+/** @param {string} reference */
+async function reconcile(reference) {
+  if (reconciling.has(reference)) return;
+  reconciling.add(reference);
+  fill(byId("reconciled"));
+  refresh();
+  try {
+    /** @type {Allocation} */
+    const { status, message } = await (await send("POST", route`allocations/${reference}/reconcile`)).json();
+    fill(byId("reconciled"), element("p", { className: `notice ${status === "released" ? "good" : "warn"}` }, element("code", {}, reference), ": ", message));
+  } catch (error) {
+    fill(byId("reconciled"), failureNotice(failureOf(error)));
+  }
+  reconciling.delete(reference);
+  await refresh();
+}

@@ -1,0 +1,59 @@
+import { get, route } from "./api.js";
+import { badge, byId, capitalized, clockTime, element, fill, hint, minutes, words } from "./dom.js";
+
+/**
+ * @typedef {object} AuditRecord
+ * @property {number} at_millis
+ * @property {{type: string, name?: string}} actor
+ * @property {string} status
+ * @property {string} [code]
+ * @property {{type: string, destination?: string, target?: string, orientation?: string, operation?: string, characters?: number}} action
+ */
+
+const supportTones = { supported: "good", unsupported: "plain", unverified: "warn" };
+let shownId = "";
+
+/** @param {import("./panels.js").Panel} panel */
+export function showDetails(panel) {
+  shownId = panel.id;
+  const facts = {
+    "Device": panel.device ?? (!panel.target && "This machine"),
+    "Browser": panel.state === "ready" && capitalized(panel.backend),
+    "Stage": panel.state === "allocating" && `${words(panel.progress ?? "starting")}, ${minutes(panel.startup_seconds)}`,
+    "Time left": panel.seconds_left !== undefined && minutes(panel.seconds_left),
+    "Owner": panel.state === "ready" && (panel.handoff || panel.user_active) ? "You" : panel.owner,
+    "Opened by": panel.creator !== panel.owner && panel.creator,
+    "Workspace": panel.workspace,
+    "Panel": panel.id,
+  };
+  fill(byId("facts"), ...Object.entries(facts).flatMap(([name, value]) => (value ? [element("dt", {}, name), element("dd", {}, value)] : [])));
+
+  byId("capabilities").hidden = !panel.support;
+  fill(byId("support"), ...Object.entries(panel.support ?? {}).flatMap(([name, level]) => [
+    element("dt", {}, name === "dom" ? "DOM" : words(name)),
+    element("dd", { className: supportTones[level] }, words(level)),
+  ]));
+}
+
+/** @param {string} id */
+export async function refreshAudit(id) {
+  /** @type {AuditRecord[] | undefined} */
+  const records = await get(route`panels/${id}/audit`).catch(() => undefined); // The list of panels reports a lost host.
+  if (records && id === shownId) fill(byId("audit"), ...records.map(auditItem));
+}
+
+/** @param {AuditRecord} record */
+function auditItem({ at_millis, actor, status, code, action }) {
+  const details = [
+    actor.name ?? (actor.type === "user" ? "You" : "The host"),
+    action.destination, action.target, action.orientation, action.operation,
+    action.characters !== undefined && `${action.characters} ${action.characters === 1 ? "character" : "characters"}`,
+    code,
+  ];
+  const underWay = status === "queued" || status === "dispatched";
+  return element("li", {},
+    element("div", { className: "row" },
+      element("span", {}, words(action.type), " ", status !== "completed" && badge(words(status), underWay ? "busy" : "bad")),
+      element("time", {}, clockTime(at_millis))),
+    hint(details.filter(Boolean).join(" · ")));
+}

@@ -1,0 +1,175 @@
+import { failureOf, get, repeat, route, send } from "./api.js";
+import { refreshAudit, showDetails } from "./details.js";
+import { badge, byId, capitalized, confirmed, control, element, failureNotice, fill, hint, spinner, words } from "./dom.js";
+import { directInput, reportProblem } from "./input.js";
+import { watchScreen } from "./screen.js";
+
+/**
+ * @typedef {object} Panel
+ * @property {string} id
+ * @property {"allocating" | "ready" | "closing" | "closed" | "failed"} state
+ * @property {string} url
+ * @property {string} title
+ * @property {string} backend
+ * @property {string} creator
+ * @property {boolean} visible
+ * @property {boolean} user_active
+ * @property {number} startup_seconds
+ * @property {string} [owner]
+ * @property {string} [workspace]
+ * @property {string} [target]
+ * @property {string} [device]
+ * @property {string} [progress]
+ * @property {number} [seconds_left]
+ * @property {string} [orientation]
+ * @property {Record<string, "supported" | "unsupported" | "unverified">} [support]
+ * @property {{reason: string, by_user: boolean}} [handoff]
+ * @property {{text: string}} [dialog]
+ * @property {import("./api.js").Failure} [failure]
+ */
+
+/** @type {Panel[] | undefined} */
+let panels;
+/** @type {Panel | undefined} */
+let selected;
+let wantedId = "";
+let inView = false;
+let latestRequest = 0;
+
+export function watchPanels() {
+  repeat(1000, new AbortController().signal, refresh);
+}
+
+/** @param {string} id @param {boolean} visible */
+export function selectPanel(id, visible) {
+  wantedId = id || wantedId;
+  inView = visible;
+  render();
+}
+
+async function refresh() {
+  const thisRequest = ++latestRequest;
+  try {
+    const answer = await get(route`panels`);
+    if (thisRequest !== latestRequest) return;
+    panels = answer;
+    byId("offline").hidden = true;
+    render();
+  } catch (error) {
+    fill(byId("offline"), failureOf(error).message);
+    byId("offline").hidden = false;
+  }
+}
+
+/** @param {Panel} panel */
+const isOpen = (panel) => panel.state === "allocating" || panel.state === "ready";
+/** @param {Panel} panel */
+const needsPerson = (panel) => isOpen(panel) && panel.handoff?.by_user === false;
+/** @param {Panel} panel */
+const nameOf = (panel) => panel.target ?? capitalized(panel.backend);
+/** @param {Panel} panel */
+const rank = (panel) => (isOpen(panel) ? Number(!panel.visible) : 2);
+
+/** @param {Panel} panel */
+function stateBadge(panel) {
+  if (needsPerson(panel)) return badge("Needs you", "warn");
+  if (isOpen(panel) && !panel.visible) return badge("Hidden", "plain");
+  const tones = /** @type {const} */ ({ allocating: "busy", ready: "good", closing: "busy", closed: "plain", failed: "bad" });
+  return badge(words(panel.state), tones[panel.state]);
+}
+
+function render() {
+  if (!panels) return;
+  const listed = panels.toReversed().sort((a, b) => rank(a) - rank(b));
+  const previousId = selected?.id;
+  selected = listed.find((panel) => panel.id === (wantedId || previousId)) ?? listed.find(needsPerson) ?? listed[0];
+  // Until the person chooses a panel, the view moves on from one that closed to the next that opens.
+  if (!wantedId && selected?.state === "closed" && isOpen(listed[0])) selected = listed[0];
+  if (selected?.id !== previousId) fill(byId("audit"));
+
+  const waiting = listed.filter(needsPerson).length;
+  document.title = waiting ? `(${waiting}) Horizon Browser` : "Horizon Browser";
+  byId("waiting").hidden = !waiting;
+  fill(byId("waiting"), `${waiting} waiting`);
+  byId("panels-loading").hidden = true;
+  byId("no-panels").hidden = Boolean(selected);
+  byId("workspace").hidden = !selected;
+  fill(byId("panel-list"), ...listed.map(listItem));
+
+  const live = selected?.state === "ready" ? selected : undefined;
+  watchScreen(inView ? live?.id : undefined);
+  directInput(live, refresh);
+  if (!selected || !inView) return;
+  showViewer(selected);
+  showDetails(selected);
+  refreshAudit(selected.id);
+}
+
+/** @param {Panel} panel */
+function listItem(panel) {
+  return element("li", {},
+    element("a", { id: `link-${panel.id}`, href: `#panels/${panel.id}`, ariaCurrent: String(panel === selected) },
+      element("strong", {}, nameOf(panel)),
+      element("div", { className: "row" }, hint(panel.title || panel.url || panel.id), stateBadge(panel))));
+}
+
+/** @param {Panel} panel */
+function showViewer(panel) {
+  const ready = panel.state === "ready";
+  fill(byId("panel-name"), nameOf(panel));
+  fill(byId("panel-state"), stateBadge(panel));
+  byId("take-over").hidden = !ready || Boolean(panel.handoff);
+  byId("close").hidden = !isOpen(panel);
+  byId("controls").hidden = !ready;
+  byId("screen-help").hidden = !ready;
+
+  byId("handoff").hidden = !ready || !panel.handoff;
+  fill(byId("handoff-title"), panel.handoff?.by_user ? "You have control" : `${panel.owner ?? "An agent"} asks you to take over`);
+  fill(byId("handoff-reason"), panel.handoff?.reason || "Agents wait until you hand back.");
+
+  const address = control("address", HTMLInputElement);
+  if (document.activeElement !== address) address.value = panel.url;
+  fill(byId("outcome"), !ready && outcome(panel));
+}
+
+/** Stands in for the picture of a panel that has none. @param {Panel} panel */
+function outcome(panel) {
+  if (panel.failure) return failureNotice(panel.failure);
+  /** @param {import("./dom.js").Child[]} children */
+  const message = (...children) => element("div", { className: "empty" }, ...children);
+  /** @param {string} text */
+  const title = (text) => element("h2", {}, text);
+  const remote = Boolean(panel.target);
+  if (panel.state === "allocating") {
+    return message(spinner(), title(remote ? "Getting a device" : "Starting the browser"), remote && hint("A device cloud can take a minute, or more when it queues."));
+  }
+  if (panel.state === "closing") return message(spinner(), title(remote ? "Releasing the device" : "Closing the browser"));
+  return message(element("span", { className: "phone-outline" }), title("This panel is closed"));
+}
+
+/** @param {Panel | undefined} panel @param {string} action */
+async function act(panel, action) {
+  if (!panel) return;
+  wantedId = panel.id;
+  try {
+    await send("POST", route`panels/${panel.id}/${action}`);
+  } catch (error) {
+    reportProblem(error);
+  }
+  await refresh();
+}
+
+byId("take-over").onclick = async () => {
+  await act(selected, "take-over");
+  byId("screen").focus();
+};
+byId("hand-back").onclick = async () => {
+  await act(selected, "hand-back");
+  byId("take-over").focus();
+};
+byId("close").onclick = async () => {
+  const panel = selected;
+  if (!panel) return;
+  const effect = panel.target ? "The device is released" : "The browser ends";
+  if (await confirmed(`Close ${nameOf(panel)}?`, `${effect}, and any call that an agent has under way fails.`, "Close panel")) await act(panel, "close");
+};

@@ -1,0 +1,65 @@
+import { failureOf, request, route } from "./api.js";
+import { badge, byId, control, element, failureNotice, fill, hint, table, words } from "./dom.js";
+
+/**
+ * @typedef {object} Change
+ * @property {string} section
+ * @property {string} name
+ * @property {"add" | "update" | "keep" | "conflict"} action
+ * @property {string[]} [keys]
+ * @property {string[]} [endpoints]
+ */
+
+const tones = /** @type {const} */ ({ add: "good", update: "busy", keep: "plain", conflict: "bad" });
+// More than the host accepts, so that it gives the refusal; a file chosen by mistake may be huge.
+const bytesSent = 257 << 10;
+
+/** @param {() => Promise<void>} onSaved */
+export function offerImport(onSaved) {
+  const chooser = control("profile-file", HTMLInputElement);
+  byId("import").onclick = () => chooser.click();
+  chooser.onchange = () => {
+    const file = chooser.files?.[0];
+    if (file) preview(file, onSaved).catch(showError).finally(() => (chooser.value = ""));
+  };
+}
+
+/** @param {Node[]} children */
+const show = (...children) => byId("import-preview").replaceChildren(...children);
+/** @param {unknown} error */
+const showError = (error) => show(failureNotice(failureOf(error)));
+
+/** @param {File} file @param {() => Promise<void>} onSaved */
+async function preview(file, onSaved) {
+  // Read once, so that what is saved is what was previewed.
+  const upload = { method: "POST", body: await file.slice(0, bytesSent).arrayBuffer() };
+  /** @type {{changes: Change[], conflict?: import("./api.js").Failure}} */
+  const { changes, conflict } = await (await request(route`profile/preview`, upload)).json();
+  const unchanged = changes.every(({ action }) => action === "keep");
+
+  const save = element("button", { type: "button", className: "primary", disabled: Boolean(conflict) || unchanged }, "Save");
+  save.onclick = () => {
+    save.disabled = true;
+    request(route`profile`, upload).then(async () => {
+      await onSaved();
+      show(element("p", { className: "notice good" }, `Saved ${file.name}. A new provider needs its credentials before it can be used.`));
+    }, showError);
+    byId("import").focus();
+  };
+  const cancel = element("button", { type: "button" }, "Cancel");
+  cancel.onclick = () => {
+    fill(byId("import-preview"));
+    byId("import").focus();
+  };
+
+  show(
+    element("h3", {}, "Preview of ", file.name),
+    table(["Name", "Kind", "Change", "Details"], changes.map((change) => [
+      element("code", {}, change.name),
+      change.section === "providers" ? "Provider" : "Target",
+      badge(words(change.action), tones[change.action]),
+      [change.keys && `Differs in ${change.keys.join(", ")}`, ...(change.endpoints ?? [])].filter(Boolean).join(" · "),
+    ])),
+    conflict ? failureNotice(conflict) : hint(unchanged ? "This machine has all of it already." : "Nothing is written until you save. Credentials go to the addresses shown, so check them."),
+    element("div", { className: "actions" }, cancel, save));
+}

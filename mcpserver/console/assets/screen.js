@@ -1,0 +1,60 @@
+import { failureOf, pause, request, route } from "./api.js";
+import { byId, control, element, failureNotice, fill, spinner } from "./dom.js";
+
+export const picture = control("screen", HTMLImageElement);
+
+/** @type {{id: string, stop: AbortController} | undefined} */
+let watch;
+let number = 0;
+
+/** The number of the picture on show, or 0 if there is none to act on. */
+export const pictureNumber = () => number;
+
+/** Keeps the picture up to date with a panel, or with none. @param {string | undefined} id */
+export function watchScreen(id) {
+  if (id === watch?.id) return;
+  watch?.stop.abort();
+  watch = id === undefined ? undefined : { id, stop: new AbortController() };
+  number = 0;
+  picture.hidden = true;
+  byId("stage-message").hidden = false;
+  fill(byId("stage-message"), spinner(), element("p", {}, "Waiting for a picture…"));
+  fill(byId("view-problem"));
+  if (watch) follow(watch.id, watch.stop.signal);
+}
+
+/** @param {string} id @param {AbortSignal} signal */
+async function follow(id, signal) {
+  while (!signal.aborted) {
+    try {
+      await showNext(id, signal);
+    } catch (error) {
+      if (signal.aborted) return;
+      const failure = failureOf(error);
+      number = 0;
+      picture.classList.add("stale");
+      byId("stage-message").hidden = true;
+      fill(byId("view-problem"), failure.code !== "dialog_open" && failureNotice(failure, failure.code === "page_busy" ? "plain" : "bad"));
+      await pause(500, signal);
+    }
+  }
+}
+
+/** The host answers when the picture changes, or after a while with nothing. @param {string} id @param {AbortSignal} signal */
+async function showNext(id, signal) {
+  const response = await request(route`panels/${id}/picture?after=${number}`, { signal });
+  if (response.status === 204) return;
+  // Decoded aside, so that the picture and its number change at the same moment.
+  const next = element("img", { src: URL.createObjectURL(await response.blob()) });
+  await next.decode();
+  if (signal.aborted) return URL.revokeObjectURL(next.src);
+  URL.revokeObjectURL(picture.src);
+  picture.src = next.src;
+  picture.style.setProperty("--aspect", String(next.naturalWidth / next.naturalHeight));
+  picture.classList.remove("stale");
+  picture.hidden = false;
+  number = Number(response.headers.get("Picture-Number"));
+  byId("stage-message").hidden = true;
+  fill(byId("view-problem"), response.headers.has("Picture-Whole-Screen") &&
+    element("p", { className: "notice warn" }, "The page could not be located in this picture, so taps and scrolling are off. Typing and navigation still work."));
+}

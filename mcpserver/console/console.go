@@ -1,0 +1,88 @@
+// Package console is a web page on which a person watches a host's browsers,
+// takes over from an agent, and manages providers and their credentials.
+//
+//	c := console.New(host, console.Options{ConfigPath: "config.yaml"})
+//	listener, err := net.Listen("tcp", "127.0.0.1:0")
+//	if err != nil {
+//		return err
+//	}
+//	fmt.Println("Open", c.URL(listener.Addr()))
+//	return http.Serve(listener, c)
+//
+// Whoever has that link controls the host's browsers, so show it only to the
+// host's own user. The console answers on loopback alone, and refuses requests
+// that other sites make.
+package console
+
+import (
+	"embed"
+	"io/fs"
+	"net"
+	"net/http"
+	"sync"
+
+	"github.com/horizon-browser/sdk/mcpserver/panel"
+	"github.com/horizon-browser/sdk/remote"
+)
+
+//go:embed assets
+var embedded embed.FS
+
+// Options configure a [Console]. The zero value is ready to use.
+type Options struct {
+	// ConfigPath is the file that the host's configuration came from, and need
+	// not exist yet. Imported profiles and new credential bindings are saved in
+	// it. Without one they last until the host exits.
+	ConfigPath string
+}
+
+// A Console is an [http.Handler] for the root of a loopback server. It works
+// only during a request, and so needs no closing.
+type Console struct {
+	host       *panel.Host
+	adapters   []remote.Adapter
+	configPath string
+	guard      *guard
+
+	viewsMu sync.Mutex
+	views   map[*panel.Panel]*panelView
+
+	editing sync.Mutex // held while the configuration or a credential changes
+}
+
+// New returns the console of host, with a token of its own.
+func New(host *panel.Host, opts Options) *Console {
+	c := &Console{host: host, adapters: host.Manager().Adapters(), configPath: opts.ConfigPath, views: map[*panel.Panel]*panelView{}}
+	assets, _ := fs.Sub(embedded, "assets") // fails only for an invalid name
+
+	mux := http.NewServeMux()
+	mux.Handle("GET /", http.FileServerFS(assets))
+	mux.Handle("GET /api/panels", c.route(c.listPanels))
+	mux.Handle("GET /api/panels/{panel}/audit", c.panelRoute(serveAudit))
+	mux.Handle("GET /api/panels/{panel}/picture", c.panelRoute(c.servePicture))
+	mux.Handle("POST /api/panels/{panel}/input", c.panelRoute(c.takeInput))
+	mux.Handle("POST /api/panels/{panel}/take-over", c.panelRoute(takeOver))
+	mux.Handle("POST /api/panels/{panel}/hand-back", c.panelRoute(handBack))
+	mux.Handle("POST /api/panels/{panel}/close", c.panelRoute(closePanel))
+	mux.Handle("GET /api/providers", c.route(c.listProviders))
+	mux.Handle("GET /api/providers/{provider}/usage", c.route(c.serveUsage))
+	mux.Handle("GET /api/providers/{provider}/credentials", c.route(c.listCredentials))
+	mux.Handle("PUT /api/providers/{provider}/credentials/{name}", c.route(c.setCredential))
+	mux.Handle("DELETE /api/providers/{provider}/credentials/{name}", c.route(c.clearCredential))
+	mux.Handle("GET /api/allocations", c.route(c.listAllocations))
+	mux.Handle("POST /api/allocations/{reference}/reconcile", c.route(c.reconcile))
+	mux.Handle("GET /api/profile", c.route(c.exportProfile))
+	mux.Handle("POST /api/profile/preview", c.route(c.previewProfile))
+	mux.Handle("POST /api/profile", c.route(c.importProfile))
+	c.guard = newGuard(mux)
+	return c
+}
+
+// URL returns the link that opens the console when it is served at address.
+// The link holds the token.
+func (c *Console) URL(address net.Addr) string {
+	return "http://" + address.String() + "/?token=" + c.guard.token
+}
+
+// ServeHTTP implements [http.Handler].
+func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) { c.guard.ServeHTTP(w, r) }

@@ -1,0 +1,146 @@
+package console
+
+import (
+	"context"
+	"net/http"
+	"time"
+	"unicode/utf8"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/mcpserver/panel"
+	"github.com/horizon-browser/sdk/session/browser"
+	"github.com/horizon-browser/sdk/session/page"
+)
+
+const inputTimeout = time.Minute
+
+// An input is one thing that the person did.
+type input struct {
+	Kind string `json:"kind"`
+	// Text is what to type, a key, an address, an orientation or a prompt's answer.
+	Text string `json:"text"`
+	// Picture is the number of the one that was pointed at. The point and the
+	// distances are fractions of its width and height.
+	Picture int     `json:"picture"`
+	X       float64 `json:"x"`
+	Y       float64 `json:"y"`
+	DeltaX  float64 `json:"delta_x"`
+	DeltaY  float64 `json:"delta_y"`
+}
+
+// A step is an input as a call of a panel.
+type step struct {
+	action panel.Action
+	do     func(context.Context, *browser.Browser) error
+}
+
+func (c *Console) takeInput(w http.ResponseWriter, r *http.Request, p *panel.Panel) error {
+	in, err := readJSON[input](w, r)
+	if err != nil {
+		return err
+	}
+	view, err := c.viewOf(p)
+	if err != nil {
+		return err
+	}
+	step, err := view.stepFor(in)
+	if err != nil {
+		return err
+	}
+	// Closing the tab must not leave a tap half done.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), inputTimeout)
+	defer cancel()
+	return writeDone(w, p.Start(ctx, panel.User, step.action, step.do).Wait())
+}
+
+func (v *panelView) stepFor(in input) (step, error) {
+	switch in.Kind {
+	case "tap", "scroll":
+		return v.pointerStep(in)
+	case "type":
+		return v.steady(panel.Action{Type: "type", Characters: new(utf8.RuneCountInString(in.Text))}, func(ctx context.Context, b *browser.Browser) error {
+			return b.Type(ctx, in.Text)
+		}), nil
+	case "press":
+		return v.steady(panel.Action{Type: "press"}, func(ctx context.Context, b *browser.Browser) error {
+			return b.Press(ctx, page.Target{}, in.Text, 1)
+		}), nil
+	case "navigate":
+		return navigateStep(in.Text)
+	case "back":
+		return step{panel.Action{Type: "back"}, func(ctx context.Context, b *browser.Browser) error { return b.Back(ctx) }}, nil
+	case "forward":
+		return step{panel.Action{Type: "forward"}, func(ctx context.Context, b *browser.Browser) error { return b.Forward(ctx) }}, nil
+	case "reload":
+		return step{panel.Action{Type: "reload"}, func(ctx context.Context, b *browser.Browser) error { return b.Reload(ctx) }}, nil
+	case "orientation":
+		return rotateStep(page.Orientation(in.Text))
+	case "accept_dialog":
+		return step{panel.Action{Type: "dialog", Operation: "accept"}, func(ctx context.Context, b *browser.Browser) error {
+			_, err := b.AcceptDialog(ctx, in.Text)
+			return err
+		}}, nil
+	case "dismiss_dialog":
+		return step{panel.Action{Type: "dialog", Operation: "dismiss"}, func(ctx context.Context, b *browser.Browser) error {
+			_, err := b.DismissDialog(ctx)
+			return err
+		}}, nil
+	}
+	return step{}, fault.Errorf(errBadRequest, "the console has no such input; reload it")
+}
+
+// steady makes a step that does not count as a move, so that the person can
+// tap the next field without waiting for a slow device's next picture.
+func (v *panelView) steady(action panel.Action, do func(context.Context, *browser.Browser) error) step {
+	return step{action, func(ctx context.Context, b *browser.Browser) error {
+		defer v.steadyCalls.Add(1)
+		return do(ctx, b)
+	}}
+}
+
+func (v *panelView) pointerStep(in input) (step, error) {
+	if min(in.X, in.Y) < 0 || max(in.X, in.Y) > 1 || max(in.DeltaX, in.DeltaY, -in.DeltaX, -in.DeltaY) > 1000 {
+		return step{}, fault.Errorf(errBadRequest, "the point or the distance is outside the picture")
+	}
+	shown, known := v.shown(in.Picture)
+	outdated := fault.Errorf(page.ErrCoordinatesUnreliable, "the page has moved on from this picture, so nothing was done; try again on the next one")
+	if !known {
+		return step{}, outdated
+	}
+	frame := shown.frame
+	width, height := float64(frame.Width), float64(frame.Height)
+	x, y := min(int(in.X*width), frame.Width-1), min(int(in.Y*height), frame.Height-1)
+	if in.Kind == "scroll" {
+		return step{panel.Action{Type: "scroll"}, func(ctx context.Context, b *browser.Browser) error {
+			return b.ScrollAt(ctx, frame, x, y, in.DeltaX*width, in.DeltaY*height)
+		}}, nil
+	}
+	return v.steady(panel.Action{Type: "tap"}, func(ctx context.Context, b *browser.Browser) error {
+		// Checked in the tap's own turn, since a call may have been ahead of it.
+		if now := v.progress(); now.moves != shown.moves || now.url != shown.url {
+			return outdated
+		}
+		return b.TapAt(ctx, frame, x, y)
+	}), nil
+}
+
+func navigateStep(typed string) (step, error) {
+	address, err := page.NormalizeURL(typed)
+	return step{panel.Action{Type: "navigate", Destination: address}, func(ctx context.Context, b *browser.Browser) error {
+		navigation, err := b.Navigate(ctx, address)
+		if err == nil && !navigation.Completed {
+			return fault.Errorf(page.ErrUnresponsive, "the page did not load in time; it may still appear")
+		}
+		return err
+	}}, err
+}
+
+func rotateStep(want page.Orientation) (step, error) {
+	if want != page.Portrait && want != page.Landscape {
+		return step{}, fault.Errorf(errBadRequest, "the orientation must be portrait or landscape")
+	}
+	return step{panel.Action{Type: "orientation", Orientation: string(want)}, func(ctx context.Context, b *browser.Browser) error {
+		_, err := b.Rotate(ctx, want)
+		return err
+	}}, nil
+}

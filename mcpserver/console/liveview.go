@@ -1,0 +1,177 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"hash/maphash"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/picture"
+	"github.com/horizon-browser/sdk/session/page"
+)
+
+const (
+	// The pause between screenshots starts at minPause after a change, and
+	// doubles up to maxPause while the page is still.
+	minPause = 200 * time.Millisecond
+	maxPause = 3 * time.Second
+	// checkEvery is how often a waiting viewer looks for a reason to wake. It costs no request.
+	checkEvery = 50 * time.Millisecond
+	// busyPatience is how long commands may keep the view out before viewers are told.
+	busyPatience = 3 * time.Second
+
+	captureTimeout = 30 * time.Second
+
+	// A phone's own screenshot is within this side, and is passed on without decoding if it is small.
+	maxPictureSide  = 3000
+	maxPictureBytes = 512 << 10
+	// framesKept is how many pictures back a person can still point at.
+	framesKept = 16
+)
+
+// A liveView takes one panel's screenshots and shares them among its viewers.
+// It has no goroutine: a viewer's request does the work, so none is done while
+// nobody watches.
+type liveView struct {
+	capture func(context.Context) (page.Frame, error)
+	// progress tells, without a request, how far the panel has come.
+	progress func() progress
+
+	turn chan struct{} // held by the viewer that checks for a new picture
+	seed maphash.Seed
+
+	// These need turn.
+	latest    still
+	digest    uint64 // of the screenshot behind latest
+	err       error  // of the last attempt
+	calls     int    // the panel's, before the last attempt
+	checked   time.Time
+	took      time.Duration
+	pause     time.Duration
+	busySince time.Time
+
+	mu     sync.Mutex
+	frames []shownFrame // oldest first
+}
+
+// A still is a screenshot as viewers get it.
+type still struct {
+	picture.Picture
+	number      int // from 1
+	wholeScreen bool
+}
+
+// progress changes when a picture may have gone out of date.
+type progress struct {
+	// calls counts those that have run, and moves those among them that may
+	// have put something else under the pointer.
+	calls, moves int
+	url          string
+}
+
+// A shownFrame is what a tap needs to know of a picture.
+type shownFrame struct {
+	number int
+	frame  page.Frame // without its pixels
+	url    string
+	moves  int
+}
+
+func newLiveView(capture func(context.Context) (page.Frame, error), progress func() progress) *liveView {
+	return &liveView{capture: capture, progress: progress, turn: make(chan struct{}, 1), seed: maphash.MakeSeed()}
+}
+
+// next waits for a picture other than the one numbered seen.
+func (v *liveView) next(ctx context.Context, seen int) (still, error) {
+	for {
+		select {
+		case v.turn <- struct{}{}:
+		case <-ctx.Done():
+			return still{}, ctx.Err()
+		}
+		if ctx.Err() == nil && v.due() {
+			v.refresh(ctx)
+		}
+		latest, err, busy := v.latest, v.err, !v.busySince.IsZero()
+		<-v.turn
+		// While a command is in the way, the picture at hand may be very old.
+		if err != nil || latest.number != seen && latest.number != 0 && !busy {
+			return latest, err
+		}
+		select {
+		case <-time.After(checkEvery):
+		case <-ctx.Done():
+			return still{}, ctx.Err()
+		}
+	}
+}
+
+// due leaves a slow device at least as much time as the last screenshot took.
+func (v *liveView) due() bool {
+	pause := v.pause
+	if v.progress().calls != v.calls {
+		pause = minPause
+	}
+	return time.Since(v.checked) >= max(pause, min(v.took, maxPause))
+}
+
+func (v *liveView) refresh(ctx context.Context) {
+	// A viewer that leaves must not cut off a request which others wait for.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), captureTimeout)
+	defer cancel()
+	before, started := v.progress(), time.Now()
+	frame, err := v.capture(ctx)
+	if errors.Is(err, page.ErrBusy) {
+		if v.busySince.IsZero() || time.Since(v.checked) > maxPause {
+			v.busySince, v.err = started, nil
+		} else if time.Since(v.busySince) > busyPatience {
+			v.err = fault.Errorf(page.ErrBusy, "the picture is paused while a command runs")
+		}
+		v.checked, v.took, v.pause = started, 0, 0
+		return
+	}
+	changed := false
+	if err == nil {
+		changed, err = v.keep(frame, before)
+	}
+	v.pause = min(max(2*v.pause, minPause), maxPause)
+	if changed || before.calls != v.calls {
+		v.pause = minPause
+	}
+	v.err, v.calls, v.busySince = err, before.calls, time.Time{}
+	v.checked, v.took = time.Now(), time.Since(started)
+}
+
+// keep makes frame the latest picture, unless it shows the same.
+func (v *liveView) keep(frame page.Frame, at progress) (changed bool, err error) {
+	digest := maphash.Bytes(v.seed, frame.PNG)
+	if changed = digest != v.digest; changed {
+		fitted, err := picture.Fit(frame.PNG, maxPictureSide, maxPictureBytes)
+		if err != nil {
+			return false, fault.Errorf(page.ErrInvalidResult, "the browser's screenshot cannot be shown: %w", err)
+		}
+		v.latest, v.digest = still{Picture: fitted, number: v.latest.number + 1, wholeScreen: frame.WholeScreen}, digest
+	}
+	frame.PNG = nil
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.frames = slices.DeleteFunc(v.frames, func(f shownFrame) bool {
+		return f.number == v.latest.number || f.number <= v.latest.number-framesKept
+	})
+	v.frames = append(v.frames, shownFrame{number: v.latest.number, frame: frame, url: v.progress().url, moves: at.moves})
+	return changed, nil
+}
+
+// shown returns what is known of the picture of that number.
+func (v *liveView) shown(number int) (shownFrame, bool) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	at := slices.IndexFunc(v.frames, func(f shownFrame) bool { return f.number == number })
+	if at < 0 {
+		return shownFrame{}, false
+	}
+	return v.frames[at], true
+}

@@ -1,0 +1,120 @@
+package console
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/horizon-browser/sdk/mcpserver/panel"
+	"github.com/horizon-browser/sdk/session/page"
+)
+
+const (
+	auditCallsShown = 40
+	// stagesOfACall is how many audit records one call has at most.
+	stagesOfACall = 3
+)
+
+// A panelSummary is a panel as the page shows it.
+type panelSummary struct {
+	ID             string           `json:"id"`
+	State          panel.State      `json:"state"`
+	URL            string           `json:"url"`
+	Title          string           `json:"title"`
+	Backend        string           `json:"backend"`
+	Creator        string           `json:"creator"`
+	Workspace      string           `json:"workspace,omitempty"`
+	Owner          *string          `json:"owner,omitempty"`
+	Visible        bool             `json:"visible"`
+	UserActive     bool             `json:"user_active"`
+	Target         string           `json:"target,omitempty"`
+	Device         string           `json:"device,omitempty"`
+	Progress       string           `json:"progress,omitempty"`
+	StartupSeconds int              `json:"startup_seconds"`
+	SecondsLeft    *int             `json:"seconds_left,omitempty"`
+	Orientation    page.Orientation `json:"orientation,omitempty"`
+	Support        *page.Support    `json:"support,omitempty"`
+	Handoff        *handoff         `json:"handoff,omitempty"`
+	Dialog         *page.Dialog     `json:"dialog,omitempty"`
+	Failure        *failure         `json:"failure,omitempty"`
+}
+
+type handoff struct {
+	Reason string `json:"reason"`
+	ByUser bool   `json:"by_user"`
+}
+
+func (c *Console) panelRoute(handle func(http.ResponseWriter, *http.Request, *panel.Panel) error) http.HandlerFunc {
+	return c.route(func(w http.ResponseWriter, r *http.Request) error {
+		p, err := c.host.Panel(panel.User, r.PathValue("panel"))
+		if err != nil {
+			return err
+		}
+		return handle(w, r, p)
+	})
+}
+
+func (c *Console) listPanels(w http.ResponseWriter, _ *http.Request) error {
+	summaries := []panelSummary{}
+	for _, p := range c.host.Panels(panel.User) {
+		summaries = append(summaries, c.summarize(p))
+	}
+	return writeJSON(w, summaries)
+}
+
+// summarize asks the browser nothing.
+func (c *Console) summarize(p *panel.Panel) panelSummary {
+	info := p.Info(panel.User)
+	summary := panelSummary{
+		ID: info.ID, State: info.State, URL: info.URL, Title: info.Title, Backend: info.Backend,
+		Creator: info.Creator.Actor, Workspace: info.Creator.Workspace, Owner: info.Owner,
+		Visible: info.Visible, UserActive: info.UserActive, Target: info.RemoteTarget, Device: info.RemoteDevice,
+		Progress: info.Progress, StartupSeconds: int(info.Startup.Seconds()),
+		Orientation: info.RemoteOrientation, Failure: c.failure(info.Err),
+	}
+	b := p.Browser()
+	if b == nil {
+		return summary
+	}
+	summary.Support = &info.Support
+	if info.HandoffPending {
+		summary.Handoff = &handoff{Reason: info.HandoffReason, ByUser: info.HandoffBy == panel.User}
+	}
+	if dialog := b.State().Dialog; dialog != nil {
+		summary.Dialog = &page.Dialog{Text: c.host.Mask(dialog.Text)}
+	}
+	if remote := b.Session(); remote != nil {
+		summary.SecondsLeft = new(max(0, int(time.Until(remote.Deadline()).Seconds())))
+	}
+	return summary
+}
+
+// serveAudit gives the last stage of each of the newest calls, newest first.
+func serveAudit(w http.ResponseWriter, _ *http.Request, p *panel.Panel) error {
+	calls, seen := []panel.Record{}, map[string]bool{}
+	for _, record := range slices.Backward(p.Audit(panel.AuditQuery{Limit: auditCallsShown * stagesOfACall}).Entries) {
+		if !seen[record.ActionID] && len(calls) < auditCallsShown {
+			calls, seen[record.ActionID] = append(calls, record), true
+		}
+	}
+	return writeJSON(w, calls)
+}
+
+// takeOver is a handoff that the person asks for.
+func takeOver(w http.ResponseWriter, _ *http.Request, p *panel.Panel) error {
+	_, err := p.RequestHandoff(panel.User, "")
+	return writeDone(w, err)
+}
+
+func handBack(w http.ResponseWriter, _ *http.Request, p *panel.Panel) error {
+	p.HandBack()
+	return writeDone(w, nil)
+}
+
+// closePanel does not wait: the panel's state shows the release, and its failure.
+func closePanel(w http.ResponseWriter, r *http.Request, p *panel.Panel) error {
+	p.StartClose(context.WithoutCancel(r.Context()), panel.User, nil)
+	w.WriteHeader(http.StatusAccepted)
+	return nil
+}

@@ -1,0 +1,272 @@
+package console_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/horizon-browser/sdk/internal/fixture"
+	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
+	"github.com/horizon-browser/sdk/mcpserver/panel"
+	"github.com/horizon-browser/sdk/session/browser"
+	"github.com/horizon-browser/sdk/session/page"
+	"github.com/horizon-browser/sdk/webdriver"
+	"github.com/horizon-browser/sdk/webdriver/launch"
+	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
+)
+
+const markup = `<img src=x onerror="document.title='ran'">`
+
+func gridConfig(hub *webdrivertest.Hub, platform browsertest.Engine) string {
+	return fmt.Sprintf(`
+browser:
+  remote:
+    providers:
+      grid: {endpoint: %q, limits: {max_sessions: 2, idle_release_seconds: 600}}
+    targets:
+      %[2]s_phone: {provider: grid, browser_name: chrome, platform_name: %[2]s, device: {kind: any}}
+`, hub.URL, platform)
+}
+
+// phoneRig has a panel on an imitated phone, showing the shop's checkout.
+func phoneRig(t *testing.T, engine browsertest.Engine) (*rig, *panel.Panel, *webdrivertest.Hub, *fixture.Server) {
+	site := fixture.Start()
+	t.Cleanup(site.Close)
+	hub := browsertest.Hub(t, engine, webdrivertest.Options{PlainHTTP: true, Capabilities: map[string]any{
+		"deviceModel": "Test phone", "platformVersion": "16.0", "realMobile": false,
+	}})
+	r := newRig(t, gridConfig(hub, engine), nil)
+	return r, r.open(panel.Request{Target: string(engine) + "_phone", URL: site.URL + "/shop/checkout.html"}), hub, site
+}
+
+// centre returns where an element is in the device's viewport, as fractions.
+func centre(t *testing.T, p *panel.Panel, selector string) [2]float64 {
+	return evaluate[[2]float64](t, p.Browser().Page, fmt.Sprintf(`(box => [(box.x + box.width / 2) / visualViewport.width,
+		(box.y + box.height / 2) / visualViewport.height])(document.querySelector(%q).getBoundingClientRect())`, selector))
+}
+
+// drags moves the mouse between two points of the picture with its button down.
+func (p person) drags(from, to [2]float64) {
+	p.t.Helper()
+	p.sees("#screen:not(.stale):not(.working)")
+	box := evaluate[page.Bounds](p.t, p.Page, `document.querySelector("#screen").getBoundingClientRect().toJSON()`)
+	move := func(at [2]float64) webdriver.Action {
+		return webdriver.PointerMove(nil, int(box.X+at[0]*box.Width), int(box.Y+at[1]*box.Height), 0)
+	}
+	check(p.t, p.driver.Perform(p.t.Context(), webdriver.Mouse(move(from), webdriver.PointerDown(0), move(to), webdriver.PointerUp(0))))
+	p.sees("#screen:not(.working)")
+}
+
+// taps does as the console asks: it tries again if the picture had gone out of date.
+func (p person) taps(device *panel.Panel, selector string) {
+	p.t.Helper()
+	eventually(p.t, "the tap is placed", func() bool {
+		point := centre(p.t, device, selector)
+		p.drags(point, point)
+		problem := evaluate[string](p.t, p.Page, `document.querySelector("#input-problem").textContent`)
+		if problem != "" && !strings.Contains(problem, "coordinates_unreliable") {
+			p.t.Fatal(problem)
+		}
+		return problem == ""
+	})
+}
+
+func (p person) presses(keys string) {
+	p.t.Helper()
+	var actions []webdriver.Action
+	for _, key := range keys {
+		actions = append(actions, webdriver.KeyDown(string(key)), webdriver.KeyUp(string(key)))
+	}
+	check(p.t, p.driver.Perform(p.t.Context(), webdriver.Keyboard(actions...)))
+	p.sees("#screen:not(.working)")
+}
+
+func TestAPersonTakesOverAPhone(t *testing.T) {
+	const tab, backspace = "\ue004", "\ue003"
+	r, device, hub, site := phoneRig(t, browsertest.Android)
+	onDevice := func(expression string) string { return evaluate[string](t, device.Browser().Page, expression) }
+	check(t, device.Start(t.Context(), agent, panel.Action{Type: "fill", Target: "selector:5", Characters: new(12)}, func(ctx context.Context, b *browser.Browser) error {
+		return b.Fill(ctx, page.CSS("#name"), "Ada Lovelace")
+	}).Wait())
+	request, err := device.RequestHandoff(agent, "I do not have the customer's address. Please fill it in, then hand back.")
+	check(t, err)
+
+	you := r.person()
+	you.sees("#handoff", "checkout-agent asks you to take over", "Please fill it in")
+	you.sees("#facts", "Test phone", "Time left")
+	if err := agentReload(t, device); !errors.Is(err, panel.ErrHandoffPending) {
+		t.Errorf("during the handoff an agent got %v", err)
+	}
+	you.sees("#audit", "handoff_pending")
+	you.sees("#screen")
+	you.looks("handoff")
+
+	you.taps(device, "#email")
+	you.presses("ada@example.testt" + backspace + tab)
+	you.enters("Text to type", "1 Fjord Road")
+	you.sees("#audit", "12 characters", "You")
+	you.sees("#screen:not(.working)")
+	if got := onDevice(`email.value + "|" + address.value`); got != "ada@example.test|1 Fjord Road" {
+		t.Errorf("the fields hold %q", got)
+	}
+	if audit := r.call("GET", "panels/"+device.ID()+"/audit", "", `"tap"`); strings.Contains(audit, "Fjord") {
+		t.Errorf("the audit holds typed text: %s", audit)
+	}
+
+	onDevice(`document.activeElement.blur(), document.body.style.height = "5000px"`)
+	eventually(t, "a drag scrolls", func() bool {
+		you.drags([2]float64{.5, .8}, [2]float64{.5, .4})
+		return onDevice(`String(scrollY > 100)`) == "true"
+	})
+
+	you.enters("Address", site.URL+"/todos/")
+	eventually(t, "the device navigates", func() bool { return strings.HasSuffix(device.Info(panel.User).URL, "/todos/") })
+	you.clicks("button", "Back")
+	you.sees("#panel-list", "Checkout")
+
+	you.clicks("button", "Landscape")
+	you.sees("#orientation-status", "Landscape, verified")
+	eventually(t, "the picture turns", func() bool {
+		return evaluate[bool](t, you.Page, `(img => img.naturalWidth > img.naturalHeight)(document.querySelector("#screen"))`)
+	})
+
+	onDevice(`document.title = ` + "`" + markup + "`" + `, setTimeout(() => window.answer = prompt(document.title), 500), ""`)
+	you.sees("#page-dialog", markup)
+	you.looks("dialog")
+	you.enters("Answer", "42")
+	you.sees("#panel-list", markup)
+	if got := onDevice(`answer`); got != "42" {
+		t.Errorf("the prompt got %q", got)
+	}
+
+	you.clicks("button", "Hand back")
+	check(t, device.AwaitHandoff(t.Context(), agent, request))
+	check(t, agentReload(t, device))
+
+	you.clicks("button", "Take over")
+	you.sees("#handoff", "You have control")
+	if err := agentReload(t, device); !errors.Is(err, panel.ErrHandoffPending) {
+		t.Errorf("after Take over an agent got %v", err)
+	}
+
+	you.clicks("link", "Remote browsers")
+	you.sees("#providers", "Local grid")
+	time.Sleep(time.Second) // for a screenshot that was under way
+	before := hub.Count("GET /session/*/screenshot")
+	time.Sleep(4 * time.Second)
+	if after := hub.Count("GET /session/*/screenshot"); before == 0 || after > before+1 {
+		t.Errorf("screenshots went from %d to %d while nobody watched", before, after)
+	}
+
+	you.clicks("link", "Panels")
+	you.clicks("button", "Close")
+	you.clicks("button", "Close panel")
+	you.sees("#outcome", "This panel is closed")
+	if live := hub.LiveSessions(); len(live) != 0 {
+		t.Errorf("%d devices are still held", len(live))
+	}
+}
+
+func TestStatesOfThePanelsView(t *testing.T) {
+	hub := webdrivertest.NewHub(webdrivertest.Options{PlainHTTP: true})
+	t.Cleanup(hub.Close)
+	r := newRig(t, gridConfig(hub, browsertest.IOS), nil)
+	you := r.person()
+	you.sees("#no-panels", "No browser is open")
+	you.looks("empty")
+	if address := you.State().URL + evaluate[string](t, you.Page, `document.cookie`); strings.Contains(address, "token") || strings.Contains(address, "horizon") {
+		t.Errorf("the token can be seen in %q", address)
+	}
+
+	queued := make(chan struct{})
+	hub.Inject(webdrivertest.Fault{
+		Command: "POST /session", NotRun: true, Hold: queued, Status: http.StatusInternalServerError,
+		Body: fmt.Sprintf(`{"value":{"error":"session not created","message":%q}}`, "Our racks are full "+markup),
+	})
+	_, err := r.host.Create(agent, panel.Request{Target: "ios_phone"})
+	check(t, err)
+	you.sees("#outcome", "Getting a device")
+	you.looks("allocating")
+	close(queued)
+	you.sees("#outcome blockquote", "Our racks are full", "<img")
+	you.looks("failed")
+
+	r.stop()
+	you.sees("#offline", "not answering")
+}
+
+var pictureNumber = regexp.MustCompile(`^200 OK picture=(\d+)`)
+
+func (r *rig) tap(p *panel.Panel, picture string, at [2]float64, want ...string) string {
+	r.t.Helper()
+	return r.call("POST", "panels/"+p.ID()+"/input", fmt.Sprintf(`{"kind":"tap","picture":%s,"x":%f,"y":%f}`, picture, at[0], at[1]), want...)
+}
+
+func (r *rig) picture(p *panel.Panel, after string) string {
+	r.t.Helper()
+	return pictureNumber.FindStringSubmatch(r.call("GET", "panels/"+p.ID()+"/picture?after="+after, "", "200 OK"))[1]
+}
+
+func TestATapOnIOSLandsOrIsRefused(t *testing.T) {
+	r, device, _, _ := phoneRig(t, browsertest.IOS)
+	terms, nothing := centre(t, device, "#terms"), [2]float64{.5, .98}
+	accepted := func() bool { return evaluate[bool](t, device.Browser().Page, `terms.checked`) }
+
+	first := r.picture(device, "0")
+	r.tap(device, first, nothing, "coordinates_unreliable")
+	r.tap(device, first, terms, "204")
+	if !accepted() {
+		t.Fatal("the tap missed the checkbox")
+	}
+
+	second := r.picture(device, first)
+	r.call("POST", "panels/"+device.ID()+"/hand-back", "", "204")
+	check(t, agentReload(t, device))
+	was := accepted()
+	r.tap(device, second, terms, "coordinates_unreliable")
+	r.tap(device, "9999", terms, "coordinates_unreliable")
+	if accepted() != was {
+		t.Error("a tap on an outdated picture reached the page")
+	}
+}
+
+func TestInputToALocalBrowser(t *testing.T) {
+	browsertest.Require(t, launch.Chromium)
+	site := fixture.Start()
+	t.Cleanup(site.Close)
+	r := newRig(t, "", nil)
+	local := r.open(panel.Request{URL: site.URL + "/shop/checkout.html"})
+	input := "panels/" + local.ID() + "/input"
+
+	r.tap(local, r.picture(local, "0"), centre(t, local, "#name"), "204")
+	r.call("POST", input, `{"kind":"type","text":"Åsa"}`, "204")
+	if got := evaluate[string](t, local.Browser().Page, `document.querySelector("#name").value`); got != "Åsa" {
+		t.Errorf("the field holds %q", got)
+	}
+	if err := agentReload(t, local); !errors.Is(err, panel.ErrUserActive) {
+		t.Errorf("just after a person's input an agent got %v", err)
+	}
+
+	for body, want := range map[string]string{
+		`{"kind":"tap","picture":1,"x":1.5}`:                            "invalid_request",
+		`{"kind":"scroll","picture":1,"delta_y":1e300}`:                 "invalid_request",
+		`{"kind":"evaluate","text":"1"}`:                                "invalid_request",
+		`{"kind":"orientation","text":"sideways"}`:                      "invalid_request",
+		`{"kind":"type","txet":"a"}`:                                    "invalid_request",
+		`{"kind":"navigate","text":"javascript:alert(1)"}`:              "invalid_input",
+		`{"kind":"press","text":"NoSuchKey"}`:                           "invalid_input",
+		`{"kind":"dismiss_dialog"}`:                                     "no_dialog",
+		`{"kind":"type","text":"` + strings.Repeat("a", 200<<10) + `"}`: "over 128 KiB",
+	} {
+		r.call("POST", input, body, want)
+	}
+	r.call("GET", "panels/nope/picture?after=0", "", "404", "panel_unknown")
+	r.call("POST", "panels/"+local.ID()+"/close", "", "202")
+	eventually(t, "the panel closes", func() bool { return local.Info(panel.User).State == panel.Closed })
+	r.call("GET", "panels/"+local.ID()+"/picture?after=0", "", "panel_closed")
+}
