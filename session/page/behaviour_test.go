@@ -27,7 +27,12 @@ func TestBehaviour(t *testing.T) {
 	for _, engine := range browsertest.Engines {
 		t.Run(string(engine), func(t *testing.T) {
 			t.Parallel()
-			session, hub := browsertest.Open(t, engine)
+			extra := webdriver.Capabilities{}
+			if engine == browsertest.WebKit {
+				// When it waits for loads, its driver stalls on any command that comes during one.
+				extra["pageLoadStrategy"] = "none"
+			}
+			session, hub := browsertest.OpenWith(t, engine, extra)
 			for _, scenario := range scenarios {
 				name := runtime.FuncForPC(reflect.ValueOf(scenario).Pointer()).Name()
 				t.Run(name[strings.LastIndex(name, ".")+1:], func(t *testing.T) { scenario(newScene(t, engine, session, hub)) })

@@ -152,7 +152,7 @@ func unconfirmed(what string, cause error) error {
 	return fault.Errorf(ErrOutcomeUnknown, "%s was sent but could not be confirmed; look at the page before repeating it: %w", what, cause)
 }
 
-// Hover moves the mouse onto target. iOS has none: there it is [ErrUnsupported].
+// Hover moves the mouse onto target. On a phone that has none, it is [ErrUnsupported].
 func (p *Page) Hover(ctx context.Context, target Target) error {
 	if err := target.Validate(); err != nil {
 		return err
@@ -160,7 +160,7 @@ func (p *Page) Hover(ctx context.Context, target Target) error {
 	what := "the move to " + target.String()
 	return p.act(ctx, func(ctx context.Context, c *command) error {
 		if c.isIOS() {
-			return fault.Errorf(ErrUnsupported, "iOS has no pointer that hovers; click instead")
+			return cannotHover()
 		}
 		return c.untilHit(func() error {
 			var a aim
@@ -173,9 +173,16 @@ func (p *Page) Hover(ctx context.Context, target Target) error {
 			if err := c.wd.Perform(ctx, webdriver.Mouse(webdriver.PointerMove(origin, x+1, y, 0), webdriver.PointerMove(origin, x, y, 0))); err != nil {
 				return c.inputError(ctx, what, err)
 			}
-			return c.confirm(ctx, what, a.Blind)
+			if err = c.confirm(ctx, what, a.Blind); a.Touch && errors.Is(err, ErrInputFailed) {
+				return cannotHover()
+			}
+			return err
 		})
 	})
+}
+
+func cannotHover() error {
+	return fault.Errorf(ErrUnsupported, "this phone has no pointer that hovers; click instead")
 }
 
 // TapAt clicks or taps the page at a pixel of frame, for a person who watches

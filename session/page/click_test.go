@@ -111,7 +111,7 @@ func clickThatWouldStrayIsStopped(s *scene) {
 func doubleClickAndHover(s *scene) {
 	s.open(`<p id=row ondblclick="this.textContent='editing'">row</p>
 		<style>#menu a{display:none}#menu:hover a{display:inline}</style><div id=menu>Menu <a href=#item>Item</a></div>`)
-	if s.on(browsertest.IOS) {
+	if s.on(browsertest.IOS, browsertest.ChromiumPhone) {
 		s.fails(s.Hover(s.ctx, page.CSS("#menu")), page.ErrUnsupported)
 		return
 	}

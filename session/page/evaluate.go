@@ -16,7 +16,7 @@ import (
 // syntaxPattern tells a script that did not compile, and so did not run.
 var syntaxPattern = regexp.MustCompile(`(?i)SyntaxError|unexpected (token|identifier|keyword|end|string|number)|missing \)`)
 
-// Evaluate runs a JavaScript expression in the top document, exactly once, and
+// Evaluate runs a JavaScript expression in the top document, at most once, and
 // returns its value as JSON; undefined is null. The expression may use await,
 // and a promise is awaited. Statements work too, and give the value of the
 // last, unless the page's content security policy forbids eval.
@@ -41,7 +41,10 @@ func (p *Page) Evaluate(ctx context.Context, expression string) (value json.RawM
 
 func (c *command) evaluate(ctx context.Context, expression string) (json.RawMessage, error) {
 	c.evaluations++
-	req := request{Op: "evaluate", ID: c.evaluations, Limit: maxResult, expression: expression}
+	if _, err := c.look(ctx, request{Op: "allowEvaluation", ID: c.evaluations}, nil); err != nil {
+		return nil, err
+	}
+	req := request{Op: "evaluate", ID: c.evaluations, Limit: maxResult, expression: expression, resumes: true}
 	var outcome struct{ JSON, Error string }
 	for {
 		req.Patience = max(1, min(slice, time.Until(c.until)).Milliseconds())
@@ -54,7 +57,7 @@ func (c *command) evaluate(ctx context.Context, expression string) (json.RawMess
 		} else if !mayMend(err) {
 			return nil, err
 		}
-		req.expression, req.resumes = "", true
+		req.expression = ""
 	}
 	switch {
 	case outcome.Error != "":

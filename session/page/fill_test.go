@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/horizon-browser/sdk/internal/testenv"
 	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
@@ -158,7 +159,7 @@ func secretsStayHidden(s *scene) {
 	s.ok(s.Fill(s.ctx, page.CSS("#c"), "typed-just-now"))
 	snapshot, err := s.Snapshot(s.ctx, 0)
 	s.ok(err)
-	everything := fmt.Sprint(s.outline(), snapshot, s.State(), errOf(s.impatient().Wait(s.ctx, page.CSS("#a"), page.HasText("x"))))
+	everything := fmt.Sprint(s.outline(), snapshot, s.State(), errOf(s.Wait(s.ctx, page.CSS("#a"), page.HasText("x"), page.Within(time.Millisecond))))
 	s.lacks(everything, "prefilled", "4111", "987654", "typed-just-now")
 	s.has(everything, "textbox filled", "<redacted>")
 }

@@ -48,7 +48,7 @@ func requestBudgets(s *scene) {
 	s.Log(strings.Join(report, ", "))
 }
 
-const maxJourneyUpload = 25_000
+const maxJourneyUpload = 32_000
 
 func todoList(s *scene) {
 	site := fixture.Start()

@@ -19,7 +19,8 @@ import (
 //go:embed script/library.min
 var library string
 
-// Both scripts are run asynchronously, which chromedriver never repeats.
+// Both scripts are run asynchronously, which chromedriver repeats far less often
+// over a navigation; no operation changes the page and then waits.
 // The library lives on the document, because a window may outlive its page.
 const (
 	callScript    = `(document.%s||((_,done)=>done([JSON.stringify({url:location.href,title:document.title})])))(...arguments%s)`
@@ -229,6 +230,9 @@ func (c *command) scriptError(err error) error {
 		(unloaded && isAny(err, webdriver.ErrJavaScript, webdriver.ErrUnknown, webdriver.ErrTimeout)) {
 		c.documents.equipped[c.frame()] = false
 		return fault.Errorf(ErrDocumentChanged, "the page navigated or stalled during the command")
+	}
+	if errors.Is(err, webdriver.ErrTimeout) {
+		return fault.Errorf(ErrUnresponsive, "the driver is still waiting for the page to load; try again, or navigate elsewhere")
 	}
 	return err
 }

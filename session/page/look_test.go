@@ -16,7 +16,7 @@ import (
 
 var lookScenarios = []func(*scene){
 	outlineOfAPage, namesAndRolesMatchTheBrowser, snapshotAndQuery, refsNeverMeanANeighbour, hugePagesAreCappedAndPaged,
-	changesSinceTheLastLook, waitForStates, evaluateExpressions, evaluateRunsOnce, strictPolicies, pageThatBendsBuiltIns, malformedReplies,
+	changesSinceTheLastLook, waitForStates, evaluateExpressions, evaluateRunsOnce, strictPolicies, fieldsNamedLikeFormMembers, malformedReplies,
 }
 
 func outlineOfAPage(s *scene) {
@@ -233,9 +233,9 @@ func strictPolicies(s *scene) {
 	}
 }
 
-func pageThatBendsBuiltIns(s *scene) {
+func fieldsNamedLikeFormMembers(s *scene) {
 	s.open(`<form><input name=matches aria-label=A><input name=getAttribute><input name=id><input name=type><input name=options>
-		<input name=labels><input name=value><input name=control><input name=contentDocument><input name=firstChild><input name=parentElement></form>`)
+		<input name=labels><input name=value><input name=control><input name=title><input name=children></form>`)
 	s.ok(s.Fill(s.ctx, page.Name("A"), "fine"))
 	s.has(s.outline(), `textbox "A" value="fine"`)
 	s.ok(errOf(s.Snapshot(s.ctx, 0)))

@@ -99,9 +99,6 @@ func (p *Page) handleEvent(event bidi.Event) {
 
 // mask hides the page's secrets in text of any length.
 func (p *Page) mask(text string) string {
-	if p.opts.Mask != nil {
-		text = p.opts.Mask(text)
-	}
 	return p.clean(text, math.MaxInt)
 }
 

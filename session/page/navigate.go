@@ -3,7 +3,6 @@ package page
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/url"
 	"regexp"
 	"strings"
@@ -119,7 +118,11 @@ func (c *command) dispatch(ctx context.Context, nav *Navigation) error {
 }
 
 func (c *command) navigate(ctx context.Context, nav *Navigation) error {
-	load, err := c.load(ctx, redact.URL(nav.RequestedURL), func() error { return c.wd.Navigate(ctx, nav.RequestedURL) })
+	// Going to a fragment of the page, or from one blank page to another, makes no new document.
+	inPlace := func(load loadStatus) bool {
+		return (strings.Contains(nav.RequestedURL, "#") || nav.RequestedURL == "about:blank") && samePage(load.url, nav.RequestedURL)
+	}
+	load, err := c.load(ctx, redact.URL(nav.RequestedURL), func() error { return c.wd.Navigate(ctx, nav.RequestedURL) }, inPlace)
 	switch {
 	case err != nil:
 		return err
@@ -130,7 +133,7 @@ func (c *command) navigate(ctx context.Context, nav *Navigation) error {
 		return nil
 	case load.URI == "about:blank" && !strings.HasPrefix(nav.RequestedURL, "about:") && load.fresh && !load.timedOut:
 		return unreachable(redact.URL(nav.RequestedURL), "") // WebKit's error page
-	case !load.fresh && (!strings.Contains(nav.RequestedURL, "#") && nav.RequestedURL != "about:blank" || !samePage(load.url, nav.RequestedURL)):
+	case !load.fresh && !inPlace(load):
 		if load.timedOut {
 			return nil
 		}
@@ -162,92 +165,6 @@ func samePage(a, b string) bool {
 	return canonical(a) == canonical(b)
 }
 
-// loadStatus is what the document says after a navigation command. No driver's own answer can be believed.
-type loadStatus struct {
-	URI    string  `json:"uri"`
-	Ready  string  `json:"ready"`
-	Parsed bool    `json:"parsed"`
-	Age    float64 `json:"age"` // in milliseconds
-	Status int     `json:"status"`
-
-	url                     string
-	fresh, timedOut, dialog bool
-}
-
-var networkErrorPattern = regexp.MustCompile(`net::ERR_[A-Z_]+|about:(?:net|cert)error\?e=(\w+)`)
-
-// load runs a navigation command and asks the document what came of it.
-func (c *command) load(ctx context.Context, what string, navigate func() error) (loadStatus, error) {
-	if err := c.limitPageLoad(ctx); err != nil {
-		return loadStatus{}, err
-	}
-	before, began := c.documents.top, time.Now()
-	err := navigate()
-	if errors.Is(err, webdriver.ErrUnexpectedAlert) || webdriver.DeliveryOf(err) == webdriver.NotSent {
-		return loadStatus{}, err
-	}
-	clear(c.documents.equipped)
-	status := loadStatus{timedOut: errors.Is(err, webdriver.ErrTimeout)}
-	switch {
-	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return loadStatus{timedOut: true}, nil
-	case isAny(err, webdriver.ErrUnknown, webdriver.ErrInvalidArgument, fault.Code("insecure_certificate")):
-		_, _ = c.measure(ctx, false) // for State
-		return status, unreachable(what, err.Error())
-	case err != nil && !status.timedOut:
-		return status, err
-	}
-	r, err := c.look(ctx, request{Op: "loadStatus"}, &status)
-	switch {
-	case c.sawDialog(ctx, err):
-		return loadStatus{dialog: true}, nil
-	case errors.Is(err, webdriver.ErrTimeout) || (err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded)):
-		return loadStatus{timedOut: true}, nil
-	case err != nil:
-		return status, err
-	case strings.HasPrefix(status.URI, "chrome-error:") && status.Status >= 400:
-		return status, fault.Errorf(ErrNavigationFailed, "%s answered HTTP %d without a page", what, status.Status)
-	case strings.HasPrefix(status.URI, "chrome-error:") || networkErrorPattern.MatchString(status.URI) && strings.HasPrefix(status.URI, "about:"):
-		return status, unreachable(what, status.URI)
-	}
-	// A document's age needs no clock in common with the device.
-	status.url, status.fresh = r.URL, r.Document != before && status.Age <= float64(time.Since(began).Milliseconds()+1)
-	return status, nil
-}
-
-// unreachable keeps only the name of the network error, since drivers repeat the whole URL.
-func unreachable(what, driverWords string) error {
-	cause := ""
-	if match := networkErrorPattern.FindStringSubmatch(driverWords); match != nil {
-		cause = " (" + cmp.Or(match[1], match[0]) + ")"
-	}
-	return fault.Errorf(ErrNavigationFailed, "%s could not be loaded%s; check the address, and that the browser's network can reach it", what, cause)
-}
-
-// maxPageLoad keeps a navigation within the client's limit for one request.
-const maxPageLoad = 55 * time.Second
-
-// limitPageLoad makes the driver give up before ctx does. Drivers queue
-// commands, so a load that we merely abandoned would block the next ones.
-func (c *command) limitPageLoad(ctx context.Context) error {
-	timeouts, _ := c.wd.Capabilities()["timeouts"].(map[string]any)
-	millis, _ := timeouts["pageLoad"].(float64)
-	initial := cmp.Or(time.Duration(millis)*time.Millisecond, 30*time.Second)
-	want := min(initial, maxPageLoad)
-	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) <= time.Minute {
-		c.waitAtMost(ctx, maxPageLoad)
-		want = max(time.Until(c.until), time.Millisecond)
-	}
-	if (want - cmp.Or(c.pageLoad, initial)).Abs() <= min(want/10, 500*time.Millisecond) {
-		return nil
-	}
-	if err := c.wd.SetTimeouts(ctx, webdriver.Timeouts{PageLoad: &want}); err != nil && !isAny(err, webdriver.ErrUnsupported, webdriver.ErrInvalidArgument, webdriver.ErrUnknown) {
-		return err
-	}
-	c.pageLoad = want
-	return nil
-}
-
 // Back goes one step back in history. At its start, nothing happens.
 func (p *Page) Back(ctx context.Context) error {
 	return p.traverse(ctx, "the previous page", (*webdriver.Session).Back)
@@ -265,7 +182,10 @@ func (p *Page) Reload(ctx context.Context) error {
 
 func (p *Page) traverse(ctx context.Context, what string, step func(*webdriver.Session, context.Context) error) error {
 	return p.act(ctx, func(ctx context.Context, c *command) error {
-		status, err := c.load(ctx, what, func() error { return step(c.wd, ctx) })
+		// A step may restore an old document, stay in this one or go nowhere, so no sign of it is certain.
+		before, began := c.documents.top, time.Now()
+		settled := func(loadStatus) bool { return c.documents.top != before || time.Since(began) > 2*time.Second }
+		status, err := c.load(ctx, what, func() error { return step(c.wd, ctx) }, settled)
 		if err == nil && status.timedOut && !status.fresh {
 			return fault.Errorf(ErrNavigationFailed, "%s did not load in time; take a snapshot to see where the browser is", what)
 		}

@@ -47,8 +47,8 @@ type Options struct {
 	Platform string
 	// Dir holds the files of network captures.
 	Dir string
-	// Mask, if set, takes secrets out of captured traffic and console messages
-	// before they are stored. Those typed through the page are always masked.
+	// Mask, if set, takes secrets out of all text from the page before it is
+	// returned or stored. Those typed through the page are always masked.
 	Mask func(text string) string
 	// Timeout is how long a call waits for the page at most. The default is 15 seconds.
 	Timeout time.Duration
@@ -68,6 +68,7 @@ type Page struct {
 	documents   documents
 	inFrame     bool          // the driver may have been left in a frame
 	pageLoad    time.Duration // the driver's limit, once we have changed it
+	loadFailed  bool          // the last navigation ended on an error page
 	evaluations int
 	looks       looks
 	tabs        tabs

@@ -40,6 +40,9 @@ func (p *Page) Resize(ctx context.Context, size Size) (resized Resized, err erro
 		if err != nil {
 			return err
 		}
+		if g.Touch { // chromedriver would undo it at the next navigation.
+			return fault.Errorf(ErrViewportUnsupported, "an emulated phone has a fixed size; resize a browser without emulation")
+		}
 		if c.screen.original == (Size{}) {
 			c.screen.original = g.size()
 		}
@@ -55,19 +58,14 @@ func (p *Page) Resize(ctx context.Context, size Size) (resized Resized, err erro
 	return resized, err
 }
 
-// size includes a desktop's scroll bars, and leaves out the zoom with which a phone fits a wide page.
-func (g geometry) size() Size {
-	if g.Touch {
-		return Size{int(g.Width*g.Scale + 0.5), int(g.Height*g.Scale + 0.5)}
-	}
-	return Size{g.InnerWidth, g.InnerHeight}
-}
+// size includes the scroll bars, as media queries do.
+func (g geometry) size() Size { return Size{g.InnerWidth, g.InnerHeight} }
 
 func (c *command) setViewport(ctx context.Context, g geometry, size Size) error {
 	// A Chromium window cannot be as narrow as a phone, so its viewport is set instead.
 	err := c.wd.Do(ctx, http.MethodPost, "/goog/cdp/execute", map[string]any{
 		"cmd":    "Emulation.setDeviceMetricsOverride",
-		"params": map[string]any{"width": size.Width, "height": size.Height, "deviceScaleFactor": g.Ratio, "mobile": g.Touch},
+		"params": map[string]any{"width": size.Width, "height": size.Height, "deviceScaleFactor": g.Ratio, "mobile": false},
 	}, nil)
 	if !errors.Is(err, webdriver.ErrUnsupported) {
 		return err

@@ -156,7 +156,7 @@ func rotationThatDoesNotHappen(s *scene) {
 func resize(s *scene) {
 	s.open("page")
 	size := page.Size{Width: 700, Height: 500}
-	if s.on(browsertest.Chromium, browsertest.ChromiumPhone) {
+	if s.on(browsertest.Chromium) {
 		size.Width = 320
 	}
 	original, err := s.Evaluate(s.ctx, "[innerWidth,innerHeight]")
@@ -164,6 +164,10 @@ func resize(s *scene) {
 	resized, err := s.Resize(s.ctx, size)
 	if s.on(browsertest.IOS, browsertest.Android) {
 		s.fails(err, page.ErrViewportFixed)
+		return
+	}
+	if s.on(browsertest.ChromiumPhone) {
+		s.fails(err, page.ErrViewportUnsupported)
 		return
 	}
 	if err != nil || resized.Applied != size {

@@ -22,7 +22,7 @@ function overlay(key, kind, done) {
   // Styles are set through the object model, which a content security policy allows.
   frame.style.cssText = ["all:initial", "position:fixed", "z-index:2147483647", "color-scheme:normal",
     `left:${view.offsetLeft + inset}px`, `top:${view.offsetTop + inset}px`, `width:${width}px`, `height:${height}px`,
-    kind === "marker" ? "background:linear-gradient(90deg,#f0f 50%,#0f0 50%);pointer-events:none" : "background:none",
+    ...(kind === "marker" ? ["background:linear-gradient(90deg,#f0f 50%,#0f0 50%)", "pointer-events:none"] : []),
   ].join("!important;") + "!important";
   frame.setAttribute("aria-hidden", "true");
   // Everything outside a modal dialog is inert.

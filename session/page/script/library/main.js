@@ -44,7 +44,7 @@ const loadStatus = () => {
 
 /** @type {Record<string, (request: never, expression?: () => Promise<unknown>) => unknown>} */
 const OPERATIONS = {
-  aim, confirmInput, controlAt, evaluate, focusForKeys, frameElementFor, loadStatus, outline, prepareField, prepareFiles,
+  aim, allowEvaluation, confirmInput, controlAt, evaluate, focusForKeys, frameElementFor, loadStatus, outline, prepareField, prepareFiles,
   query, readFields, readFiles, scrollArea, snapshot, stableTarget, stopWatch, swipeArea, wait,
 };
 

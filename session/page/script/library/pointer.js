@@ -183,7 +183,9 @@ const stopWatch = () => {
 /** @type {(el: El, kind: "click" | "hover") => Promise<Aim>} */
 const aimAt = async (el, kind) => {
   const { surface, point, central } = await makeUsable(el, kind === "hover");
-  const origin = handOver(surface);
+  // Element Click takes slotted content for something in the way, so it gets that content.
+  const hit = elementAt(el.ownerDocument, pointIn(boxOf(surface)));
+  const origin = handOver(hit && !surface.contains(hit) && reaches(el, hit) ? hit : surface);
   const root = document.documentElement;
   const view = viewportOf(window);
   const centre = pointIn(intersect(origin.getClientRects()[0], { left: 0, top: 0, right: Math.max(innerWidth, root.clientWidth), bottom: innerHeight }));
@@ -235,7 +237,7 @@ const focusForKeys = ({ target, patience }) => persist(patience, () => {
 
 /** @type {(el: El) => void} */
 const takeFocus = (el) => {
-  if (frameOf(el)) windowOf(el).focus();
+  if (windowOf(el) !== top) windowOf(el).focus();
   el.focus();
   const focused = focusedIn(el.ownerDocument);
   if (!contains(el, focused) && !(focused && el.isContentEditable && contains(focused, el))) fail("element_not_focused", describe(el) + " does not take the focus", true);

@@ -63,27 +63,3 @@ const wait = ({ target, state, text, url, patience }) => persist(patience, () =>
   }
   return { nodes: target ? found.slice(0, 20).map(nodeOf) : [] };
 });
-
-/** @type {{id: number, outcome?: {json?: string, error?: string}} | undefined} */
-let evaluation;
-
-/**
- * Starts the user's expression, if one is given, and waits for its outcome.
- * @type {(request: {id: number, limit: number, patience: number}, expression?: () => Promise<unknown>) => Promise<{json?: string, error?: string}>}
- */
-const evaluate = async ({ id, limit, patience }, expression) => {
-  if (expression) {
-    /** @type {NonNullable<typeof evaluation>} */
-    const started = (evaluation = { id });
-    const settled = expression()
-      .then((value) => ({ json: JSON.stringify(value) || "null" }))
-      .catch((error) => ({ error: clip(String(error), 2000) || "an empty error" }))
-      .then((outcome) => (started.outcome = outcome));
-    await Promise.race([settled, new Promise((resume) => setTimeout(resume, 50))]);
-  }
-  return persist(patience, () => {
-    if (!evaluation || evaluation.id !== id) return fail("document_navigation_invalidated", "the page navigated before it finished");
-    const outcome = evaluation.outcome || fail("evaluation_timeout", "its promise has not settled", true);
-    return (outcome.json || "").length > limit ? fail("result_too_large", "its result is over 1 MiB; return less") : outcome;
-  });
-};
