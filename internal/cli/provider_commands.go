@@ -33,7 +33,7 @@ The exit code is 1 if a provider could not be read.`,
 			if err != nil {
 				return err
 			}
-			defer manager.Close(context.WithoutCancel(cmd.Context())) //nolint:errcheck // it holds no session
+			defer manager.Close(context.WithoutCancel(cmd.Context()))
 			rows, err := manager.Usage(cmd.Context(), providers...)
 			if err = cmp.Or(err, cmd.Context().Err()); err != nil {
 				return err
@@ -114,7 +114,7 @@ A TARGET of the list works wherever a configured target's name does. A listed de
 			if err != nil {
 				return err
 			}
-			defer manager.Close(context.WithoutCancel(cmd.Context())) //nolint:errcheck // it holds no session
+			defer manager.Close(context.WithoutCancel(cmd.Context()))
 			page, err := manager.Devices(cmd.Context(), session.DeviceQuery{Provider: args[0], Search: strings.Join(args[1:], " ")})
 			switch {
 			case errors.Is(err, session.ErrCatalogQuery):

@@ -69,7 +69,7 @@ func check(t *testing.T, target string, opts browser.Options) {
 	if err != nil {
 		t.Fatalf("allocation: %v\n%s", err, session.ProviderNote(err))
 	}
-	defer b.Close(context.WithoutCancel(ctx)) //nolint:errcheck // the release step reports it
+	defer b.Close(context.WithoutCancel(ctx))
 	t.Logf("allocated in %s: %s", time.Since(start).Round(time.Second), b.Session().Identity())
 
 	t.Run("identity", func(t *testing.T) {
@@ -94,7 +94,10 @@ func check(t *testing.T, target string, opts browser.Options) {
 		must(t, err)
 		_, err = png.Decode(bytes.NewReader(frame.PNG))
 		must(t, err)
-		t.Logf("%d by %d pixels; with the browser's bars: %t", frame.Width, frame.Height, frame.WholeScreen)
+		t.Logf("%d by %d pixels", frame.Width, frame.Height)
+		if frame.WholeScreen {
+			t.Error("the page was not found in the picture, so taps on the live view will be refused")
+		}
 	})
 	t.Run("rotation", func(t *testing.T) {
 		for _, orientation := range []page.Orientation{page.Landscape, page.Portrait} {
