@@ -87,6 +87,7 @@ func (p person) presses(keys string) {
 }
 
 func TestAPersonTakesOverAPhone(t *testing.T) {
+	t.Parallel()
 	const tab, backspace = "\ue004", "\ue003"
 	r, device, hub, site := phoneRig(t, browsertest.Android)
 	onDevice := func(expression string) string { return evaluate[string](t, device.Browser().Page, expression) }
@@ -232,6 +233,20 @@ func TestATapOnIOSLandsOrIsRefused(t *testing.T) {
 	r.tap(device, "9999", terms, "coordinates_unreliable")
 	if accepted() != was {
 		t.Error("a tap on an outdated picture reached the page")
+	}
+}
+
+func TestWatchingDoesNotKeepADevice(t *testing.T) {
+	t.Parallel() // It mostly waits, for the shortest idle limit there is.
+	hub := browsertest.Hub(t, browsertest.Chromium, webdrivertest.Options{PlainHTTP: true})
+	r := newRig(t, strings.Replace(gridConfig(hub, "linux"), "600", "30", 1), nil)
+	device := r.open(panel.Request{Target: "linux_phone"})
+	eventually(t, "the idle device is released", func() bool {
+		r.call("GET", "panels/"+device.ID()+"/picture?after=0", "")
+		return strings.Contains(r.call("GET", "panels", ""), "session_expired")
+	})
+	if taken, live := hub.Count("GET /session/*/screenshot"), len(hub.LiveSessions()); taken < 2 || taken > 20 || live != 0 {
+		t.Errorf("%d screenshots of a still page, and %d devices still held", taken, live)
 	}
 }
 

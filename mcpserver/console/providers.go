@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"maps"
 	"net/http"
 	"slices"
@@ -80,10 +81,12 @@ func (c *Console) listAllocations(w http.ResponseWriter, _ *http.Request) error 
 	return writeJSON(w, append([]session.Allocation{}, allocations...))
 }
 
-func (c *Console) reconcile(w http.ResponseWriter, r *http.Request) error {
-	allocation, err := c.host.Manager().Reconcile(r.Context(), r.PathValue("reference"))
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, allocation)
+func (c *Console) allocationRoute(operation func(ctx context.Context, reference string) (session.Allocation, error)) http.HandlerFunc {
+	return c.route(func(w http.ResponseWriter, r *http.Request) error {
+		allocation, err := operation(r.Context(), r.PathValue("reference"))
+		if err != nil {
+			return err
+		}
+		return writeJSON(w, allocation)
+	})
 }

@@ -119,18 +119,21 @@ func TestAPersonReconcilesALostRelease(t *testing.T) {
 
 	you := r.person()
 	you.sees("#outcome", "release_unknown")
-	hub.ClearFaults()
-	you.clicks("link", "Remote browsers")
+	you.clicks("link", "Check credentials and allocations")
 	you.sees("#allocations .warn")
 	you.sees("#providers", "does not report")
-	check(t, you.Click(t.Context(), page.CSS("#allocations button")))
-	you.sees("#reconciled .warn")
+	check(t, you.Click(t.Context(), page.CSS("[id^=reconcile-]")))
+	you.sees("#allocation-outcome .warn", "still running")
 	you.looks("reconcile")
 
-	hub.Expire(hub.Sessions()[0].ID)
-	check(t, you.Click(t.Context(), page.CSS("#allocations button")))
-	you.sees("#reconciled .good")
+	hub.ClearFaults()
+	// The manager goes on trying by itself, and may have been quicker.
+	evaluate[bool](t, you.Page, `!document.querySelector("[id^=release-]")?.click()`)
 	you.sees("#allocations", "Released")
+	if live := hub.LiveSessions(); len(live) != 0 {
+		t.Errorf("%d devices are still held", len(live))
+	}
+	r.call("POST", "allocations/nope/release", "", "allocation_not_found")
 }
 
 type lockedKeychain struct{ *credentials.Memory }

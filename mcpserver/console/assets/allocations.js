@@ -14,7 +14,7 @@ import { badge, byId, capitalized, clockTime, element, failureNotice, fill, hint
  */
 
 /** @type {Set<string>} */
-const reconciling = new Set();
+const pending = new Set();
 
 /** @param {AbortSignal} signal */
 export const watchAllocations = (signal) => repeat(2000, signal, refresh);
@@ -40,29 +40,37 @@ function row(allocation) {
   const unresolved = rank(allocation) < 0;
   const tone = status === "in_use" ? "good" : "plain";
   return [
-    element("div", {}, target, hint(provider, " ", element("code", {}, reference))),
+    element("div", {}, target, hint(provider), hint(element("code", {}, reference))),
     element("div", {}, owner, orphaned && hint("Its process has ended")),
     created && clockTime(created),
     element("div", {}, badge(words(status), unresolved ? "warn" : tone), unresolved && hint(capitalized(message))),
-    unresolved && element("button", {
-      id: `reconcile-${reference}`, type: "button", ariaLabel: `Reconcile ${reference}`, onclick: () => reconcile(reference),
-    }, reconciling.has(reference) ? "Asking…" : "Reconcile"),
+    unresolved && (pending.has(reference)
+      ? hint("Asking the provider…")
+      : element("span", { className: "actions" }, button("reconcile", reference), button("release", reference))),
   ];
 }
 
-/** @param {string} reference */
-async function reconcile(reference) {
-  if (reconciling.has(reference)) return;
-  reconciling.add(reference);
-  fill(byId("reconciled"));
+/** @param {"reconcile" | "release"} operation @param {string} reference */
+function button(operation, reference) {
+  const label = capitalized(operation);
+  return element("button", { id: `${operation}-${reference}`, type: "button", ariaLabel: `${label} ${reference}`, onclick: () => ask(operation, reference) }, label);
+}
+
+/** @param {"reconcile" | "release"} operation @param {string} reference */
+async function ask(operation, reference) {
+  if (pending.has(reference)) return;
+  pending.add(reference);
+  const outcome = byId("allocation-outcome");
+  fill(outcome);
+  byId("allocations").focus({ preventScroll: true }); // The button is about to go.
   refresh();
   try {
     /** @type {Allocation} */
-    const { status, message } = await (await send("POST", route`allocations/${reference}/reconcile`)).json();
-    fill(byId("reconciled"), element("p", { className: `notice ${status === "released" ? "good" : "warn"}` }, element("code", {}, reference), ": ", message));
+    const { status, message } = await (await send("POST", route`allocations/${reference}/${operation}`)).json();
+    fill(outcome, element("p", { className: `notice ${status === "released" ? "good" : "warn"}` }, capitalized(message), " ", element("code", {}, reference)));
   } catch (error) {
-    fill(byId("reconciled"), failureNotice(failureOf(error)));
+    fill(outcome, failureNotice(failureOf(error)));
   }
-  reconciling.delete(reference);
+  pending.delete(reference);
   await refresh();
 }

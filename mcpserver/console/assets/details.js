@@ -11,6 +11,13 @@ import { badge, byId, capitalized, clockTime, element, fill, hint, minutes, word
  */
 
 const supportTones = { supported: "good", unsupported: "plain", unverified: "warn" };
+/** @type {Record<string, string | undefined>} */
+const labels = {
+  session_created: "Open", panel_close: "Close", panel_visibility: "Show or hide", wait_for_selector: "Wait",
+  handoff_requested: "Handoff", handoff_done: "Hand back", dispatched: "Running",
+};
+/** @param {string} name */
+const label = (name) => labels[name] ?? words(name);
 let shownId = "";
 
 /** @param {import("./panels.js").Panel} panel */
@@ -53,7 +60,7 @@ function auditItem({ at_millis, actor, status, code, action }) {
   const underWay = status === "queued" || status === "dispatched";
   return element("li", {},
     element("div", { className: "row" },
-      element("span", {}, words(action.type), " ", status !== "completed" && badge(words(status), underWay ? "busy" : "bad")),
+      element("span", {}, label(action.type), " ", status !== "completed" && badge(label(status), underWay ? "busy" : "bad")),
       element("time", {}, clockTime(at_millis))),
     hint(details.filter(Boolean).join(" · ")));
 }

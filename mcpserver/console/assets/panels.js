@@ -82,6 +82,7 @@ function render() {
   if (!panels) return;
   const listed = panels.toReversed().sort((a, b) => rank(a) - rank(b));
   const previousId = selected?.id;
+  if (!listed.some((panel) => panel.id === wantedId)) wantedId = "";
   selected = listed.find((panel) => panel.id === (wantedId || previousId)) ?? listed.find(needsPerson) ?? listed[0];
   // Until the person chooses a panel, the view moves on from one that closed to the next that opens.
   if (!wantedId && selected?.state === "closed" && isOpen(listed[0])) selected = listed[0];
@@ -134,7 +135,11 @@ function showViewer(panel) {
 
 /** Stands in for the picture of a panel that has none. @param {Panel} panel */
 function outcome(panel) {
-  if (panel.failure) return failureNotice(panel.failure);
+  if (panel.failure) {
+    const notice = failureNotice(panel.failure);
+    if (panel.target) notice.append(element("a", { href: "#settings" }, "Check credentials and allocations"));
+    return notice;
+  }
   /** @param {import("./dom.js").Child[]} children */
   const message = (...children) => element("div", { className: "empty" }, ...children);
   /** @param {string} text */

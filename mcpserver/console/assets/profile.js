@@ -1,5 +1,5 @@
 import { failureOf, request, route } from "./api.js";
-import { badge, byId, control, element, failureNotice, fill, hint, table, words } from "./dom.js";
+import { badge, byId, control, element, failureNotice, hint, table, words } from "./dom.js";
 
 /**
  * @typedef {object} Change
@@ -25,7 +25,11 @@ export function offerImport(onSaved) {
 }
 
 /** @param {Node[]} children */
-const show = (...children) => byId("import-preview").replaceChildren(...children);
+function show(...children) {
+  byId("import-preview").replaceChildren(...children);
+  byId("import-preview").scrollIntoView({ block: "nearest" });
+}
+
 /** @param {unknown} error */
 const showError = (error) => show(failureNotice(failureOf(error)));
 
@@ -48,12 +52,12 @@ async function preview(file, onSaved) {
   };
   const cancel = element("button", { type: "button" }, "Cancel");
   cancel.onclick = () => {
-    fill(byId("import-preview"));
+    show();
     byId("import").focus();
   };
 
   show(
-    element("h3", {}, "Preview of ", file.name),
+    element("strong", {}, `Preview of ${file.name}`),
     table(["Name", "Kind", "Change", "Details"], changes.map((change) => [
       element("code", {}, change.name),
       change.section === "providers" ? "Provider" : "Target",
