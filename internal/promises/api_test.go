@@ -36,15 +36,20 @@ func publicPackages(t *testing.T) []string {
 	return slices.DeleteFunc(goList(t, "./..."), regexp.MustCompile(`/(internal|examples)/`).MatchString)
 }
 
-// exportedAPI returns a line for each exported name, without parameter names, which callers never see.
-func exportedAPI(t *testing.T) []string {
-	paths := publicPackages(t)
+// importerOf loads the compiled packages at paths.
+func importerOf(t *testing.T, paths []string) types.Importer {
 	exports := map[string]string{}
 	for _, line := range goList(t, append([]string{"-export", "-deps", "-f", "{{.ImportPath}}={{.Export}}"}, paths...)...) {
 		path, file, _ := strings.Cut(line, "=")
 		exports[path] = file
 	}
-	load := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
+	return importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
+}
+
+// exportedAPI returns a line for each exported name, without parameter names, which callers never see.
+func exportedAPI(t *testing.T) []string {
+	paths := publicPackages(t)
+	load := importerOf(t, paths)
 	var lines []string
 	for _, path := range paths {
 		pkg, err := load.Import(path)
