@@ -61,6 +61,7 @@ func New(host *panel.Host, opts Options) *Console {
 	mux.Handle("GET /api/panels/{panel}/audit", c.panelRoute(serveAudit))
 	mux.Handle("GET /api/panels/{panel}/picture", c.panelRoute(c.servePicture))
 	mux.Handle("POST /api/panels/{panel}/input", c.panelRoute(c.takeInput))
+	mux.Handle("POST /api/panels/{panel}/tabs", c.panelRoute(c.listTabs))
 	mux.Handle("POST /api/panels/{panel}/take-over", c.panelRoute(takeOver))
 	mux.Handle("POST /api/panels/{panel}/hand-back", c.panelRoute(handBack))
 	mux.Handle("POST /api/panels/{panel}/close", c.panelRoute(closePanel))

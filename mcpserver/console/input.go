@@ -17,7 +17,7 @@ const inputTimeout = time.Minute
 // An input is one thing that the person did.
 type input struct {
 	Kind string `json:"kind"`
-	// Text is what to type, a key, an address, an orientation or a prompt's answer.
+	// Text is what to type, a key, an address, an orientation, a tab's id or a prompt's answer.
 	Text string `json:"text"`
 	// Picture is the number of the one that was pointed at. The point and the
 	// distances are fractions of its width and height.
@@ -47,10 +47,30 @@ func (c *Console) takeInput(w http.ResponseWriter, r *http.Request, p *panel.Pan
 	if err != nil {
 		return err
 	}
-	// Closing the tab must not leave a tap half done.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), inputTimeout)
+	return writeDone(w, step.run(r.Context(), p))
+}
+
+// run outlasts ctx, since closing the console must not leave a tap half done.
+func (s step) run(ctx context.Context, p *panel.Panel) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), inputTimeout)
 	defer cancel()
-	return writeDone(w, p.Start(ctx, panel.User, step.action, step.do).Wait())
+	return p.Start(ctx, panel.User, s.action, s.do).Wait()
+}
+
+// listTabs is the person's input like any other, because it has to visit each tab.
+func (c *Console) listTabs(w http.ResponseWriter, r *http.Request, p *panel.Panel) error {
+	var tabs []page.Tab
+	list := step{panel.Action{Type: "tabs", Operation: "list"}, func(ctx context.Context, b *browser.Browser) (err error) {
+		tabs, err = b.Tabs(ctx)
+		return err
+	}}
+	if err := list.run(r.Context(), p); err != nil {
+		return err
+	}
+	for i, tab := range tabs {
+		tabs[i].URL, tabs[i].Title = c.host.Mask(tab.URL), c.host.Mask(tab.Title)
+	}
+	return writeJSON(w, tabs)
 }
 
 func (v *panelView) stepFor(in input) (step, error) {
@@ -75,6 +95,11 @@ func (v *panelView) stepFor(in input) (step, error) {
 		return step{panel.Action{Type: "reload"}, func(ctx context.Context, b *browser.Browser) error { return b.Reload(ctx) }}, nil
 	case "orientation":
 		return rotateStep(page.Orientation(in.Text))
+	case "select_tab":
+		return step{panel.Action{Type: "tabs", Operation: "select"}, func(ctx context.Context, b *browser.Browser) error {
+			_, err := b.SelectTab(ctx, in.Text)
+			return err
+		}}, nil
 	case "accept_dialog":
 		return step{panel.Action{Type: "dialog", Operation: "accept"}, func(ctx context.Context, b *browser.Browser) error {
 			_, err := b.AcceptDialog(ctx, in.Text)

@@ -37,6 +37,7 @@ type panelSummary struct {
 	Support        *page.Support    `json:"support,omitempty"`
 	Handoff        *handoff         `json:"handoff,omitempty"`
 	Dialog         *page.Dialog     `json:"dialog,omitempty"`
+	OpenedTab      bool             `json:"opened_tab,omitempty"`
 	Failure        *failure         `json:"failure,omitempty"`
 }
 
@@ -81,8 +82,10 @@ func (c *Console) summarize(p *panel.Panel) panelSummary {
 	if info.HandoffPending {
 		summary.Handoff = &handoff{Reason: info.HandoffReason, ByUser: info.HandoffBy == panel.User}
 	}
-	if dialog := b.State().Dialog; dialog != nil {
-		summary.Dialog = &page.Dialog{Text: c.host.Mask(dialog.Text)}
+	state := b.State()
+	summary.OpenedTab = len(state.NewTabs) > 0
+	if state.Dialog != nil {
+		summary.Dialog = &page.Dialog{Text: c.host.Mask(state.Dialog.Text)}
 	}
 	if remote := b.Session(); remote != nil {
 		summary.SecondsLeft = new(max(0, int(time.Until(remote.Deadline()).Seconds())))

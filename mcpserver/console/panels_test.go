@@ -33,15 +33,15 @@ browser:
 `, hub.URL, platform)
 }
 
-// phoneRig has a panel on an imitated phone, showing the shop's checkout.
-func phoneRig(t *testing.T, engine browsertest.Engine) (*rig, *panel.Panel, *webdrivertest.Hub, *fixture.Server) {
+// phoneRig has a panel on an imitated phone, showing a page of the shop.
+func phoneRig(t *testing.T, engine browsertest.Engine, path string) (*rig, *panel.Panel, *webdrivertest.Hub, *fixture.Server) {
 	site := fixture.Start()
 	t.Cleanup(site.Close)
 	hub := browsertest.Hub(t, engine, webdrivertest.Options{PlainHTTP: true, Capabilities: map[string]any{
 		"deviceModel": "Test phone", "platformVersion": "16.0", "realMobile": false,
 	}})
 	r := newRig(t, gridConfig(hub, engine), nil)
-	return r, r.open(panel.Request{Target: string(engine) + "_phone", URL: site.URL + "/shop/checkout.html"}), hub, site
+	return r, r.open(panel.Request{Target: string(engine) + "_phone", URL: site.URL + "/shop/" + path}), hub, site
 }
 
 // centre returns where an element is in the device's viewport, as fractions.
@@ -89,15 +89,17 @@ func (p person) presses(keys string) {
 func TestAPersonTakesOverAPhone(t *testing.T) {
 	t.Parallel()
 	const tab, backspace = "\ue004", "\ue003"
-	r, device, hub, site := phoneRig(t, browsertest.Android)
+	r, device, hub, site := phoneRig(t, browsertest.Android, "")
 	onDevice := func(expression string) string { return evaluate[string](t, device.Browser().Page, expression) }
-	check(t, device.Start(t.Context(), agent, panel.Action{Type: "fill", Target: "selector:5", Characters: new(12)}, func(ctx context.Context, b *browser.Browser) error {
-		return b.Fill(ctx, page.CSS("#name"), "Ada Lovelace")
-	}).Wait())
+	for _, name := range []string{"Add Desk lamp to cart", "Checkout"} {
+		check(t, device.Start(t.Context(), agent, panel.Action{Type: "click"}, func(ctx context.Context, b *browser.Browser) error {
+			return b.Click(ctx, page.Name(name))
+		}).Wait())
+	}
 	request, err := device.RequestHandoff(agent, "I do not have the customer's address. Please fill it in, then hand back.")
 	check(t, err)
 
-	you := r.person()
+	you := r.person(browsertest.Chromium)
 	you.sees("#handoff", "checkout-agent asks you to take over", "Please fill it in")
 	you.sees("#facts", "Test phone", "Time left")
 	if err := agentReload(t, device); !errors.Is(err, panel.ErrHandoffPending) {
@@ -177,7 +179,7 @@ func TestStatesOfThePanelsView(t *testing.T) {
 	hub := webdrivertest.NewHub(webdrivertest.Options{PlainHTTP: true})
 	t.Cleanup(hub.Close)
 	r := newRig(t, gridConfig(hub, browsertest.IOS), nil)
-	you := r.person()
+	you := r.person(browsertest.Firefox)
 	you.sees("#no-panels", "No browser is open")
 	you.looks("empty")
 	if address := you.State().URL + evaluate[string](t, you.Page, `document.cookie`); strings.Contains(address, "token") || strings.Contains(address, "horizon") {
@@ -214,7 +216,7 @@ func (r *rig) picture(p *panel.Panel, after string) string {
 }
 
 func TestATapOnIOSLandsOrIsRefused(t *testing.T) {
-	r, device, _, _ := phoneRig(t, browsertest.IOS)
+	r, device, _, _ := phoneRig(t, browsertest.IOS, "checkout.html")
 	terms, nothing := centre(t, device, "#terms"), [2]float64{.5, .98}
 	accepted := func() bool { return evaluate[bool](t, device.Browser().Page, `terms.checked`) }
 
@@ -234,6 +236,23 @@ func TestATapOnIOSLandsOrIsRefused(t *testing.T) {
 	if accepted() != was {
 		t.Error("a tap on an outdated picture reached the page")
 	}
+}
+
+func TestAPersonFollowsAPopup(t *testing.T) {
+	browsertest.Require(t, launch.Chromium)
+	site := fixture.Start()
+	t.Cleanup(site.Close)
+	r := newRig(t, "", nil)
+	local := r.open(panel.Request{URL: site.URL + "/shop/checkout.html"})
+	evaluate[string](t, local.Browser().Page, `Object.assign(document.querySelector("a"), {href: "/todos/", target: "_blank"}).href`)
+
+	you := r.person(browsertest.Firefox)
+	you.taps(local, "a")
+	check(t, you.Click(t.Context(), page.CSS("#tabs-toggle")))
+	you.sees("#tabs [aria-pressed=true]", "Checkout")
+	you.looks("tabs")
+	check(t, you.Click(t.Context(), page.CSS("#tabs [aria-pressed=false]")))
+	eventually(t, "the new tab is selected", func() bool { return strings.HasSuffix(local.Info(panel.User).URL, "/todos/") })
 }
 
 func TestWatchingDoesNotKeepADevice(t *testing.T) {

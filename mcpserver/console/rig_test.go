@@ -140,13 +140,17 @@ func evaluate[T any](t *testing.T, b *page.Page, expression string) (value T) {
 type person struct {
 	t *testing.T
 	*page.Page
-	driver *webdriver.Session
+	driver    *webdriver.Session
+	narrowest int
 }
 
-func (r *rig) person() person {
+func (r *rig) person(engine browsertest.Engine) person {
 	r.t.Helper()
-	driver, _ := browsertest.Open(r.t, browsertest.Chromium)
-	p := person{r.t, page.New(page.Direct(driver), page.Options{Timeout: patience}), driver}
+	driver, _ := browsertest.Open(r.t, engine)
+	p := person{r.t, page.New(page.Direct(driver), page.Options{Timeout: patience}), driver, 360}
+	if engine == browsertest.Firefox {
+		p.narrowest = 500 // Its window goes no narrower.
+	}
 	_, err := p.Navigate(r.t.Context(), r.link)
 	check(r.t, err)
 	_, err = p.Resize(r.t.Context(), page.Size{Width: 1360, Height: 860})
@@ -183,7 +187,7 @@ func (p person) looks(name string) {
 	for _, look := range []struct {
 		scheme string
 		size   page.Size
-	}{{"dark", page.Size{Width: 360, Height: 1100}}, {"dark", page.Size{Width: 900, Height: 700}}, {"light", page.Size{Width: 1360, Height: 860}}} {
+	}{{"dark", page.Size{Width: p.narrowest, Height: 1100}}, {"dark", page.Size{Width: 900, Height: 700}}, {"light", page.Size{Width: 1360, Height: 860}}} {
 		_, err := p.Resize(p.t.Context(), look.size)
 		check(p.t, err)
 		overflow := evaluate[int](p.t, p.Page, `(root => (root.style.colorScheme = "`+look.scheme+`", root.scrollWidth - root.clientWidth))(document.documentElement)`)

@@ -49,7 +49,7 @@ func TestAPersonSetsUpAProvider(t *testing.T) {
 	t.Cleanup(cloud.Close)
 	const original = "# my notes\ntheme: dark\n"
 	r := newRig(t, original, nil)
-	you := r.person()
+	you := r.person(browsertest.Chromium)
 	you.clicks("link", "Remote browsers")
 	you.sees("#providers", "No provider is configured")
 	you.looks("no-providers")
@@ -117,7 +117,7 @@ func TestAPersonReconcilesALostRelease(t *testing.T) {
 	hub.Inject(webdrivertest.Fault{Command: "DELETE /session/*", NotRun: true, Drop: true, Times: -1})
 	r.call("POST", "panels/"+device.ID()+"/close", "", "202")
 
-	you := r.person()
+	you := r.person(browsertest.Chromium)
 	you.sees("#outcome", "release_unknown")
 	you.clicks("link", "Check credentials and allocations")
 	you.sees("#allocations .warn")

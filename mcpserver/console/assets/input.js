@@ -40,7 +40,7 @@ export function reportProblem(error, dropped = 0) {
  * @param {Input} input
  * @returns {Promise<boolean>} whether it was carried out
  */
-function enqueue(input) {
+export function enqueue(input) {
   const id = panel?.id;
   if (!id) return Promise.resolve(false);
   const last = queue.length > 1 ? queue.at(-1) : undefined;

@@ -3,6 +3,7 @@ import { refreshAudit, showDetails } from "./details.js";
 import { badge, byId, capitalized, confirmed, control, element, failureNotice, fill, hint, spinner, words } from "./dom.js";
 import { directInput, reportProblem } from "./input.js";
 import { watchScreen } from "./screen.js";
+import { offerTabs } from "./tabs.js";
 
 /**
  * @typedef {object} Panel
@@ -22,6 +23,7 @@ import { watchScreen } from "./screen.js";
  * @property {string} [progress]
  * @property {number} [seconds_left]
  * @property {string} [orientation]
+ * @property {boolean} [opened_tab]
  * @property {Record<string, "supported" | "unsupported" | "unverified">} [support]
  * @property {{reason: string, by_user: boolean}} [handoff]
  * @property {{text: string}} [dialog]
@@ -100,6 +102,7 @@ function render() {
   const live = selected?.state === "ready" ? selected : undefined;
   watchScreen(inView ? live?.id : undefined);
   directInput(live, refresh);
+  offerTabs(live);
   if (!selected || !inView) return;
   showViewer(selected);
   showDetails(selected);
