@@ -20,8 +20,14 @@ const (
 	maxPause = 3 * time.Second
 	// checkEvery is how often a waiting viewer looks for a reason to wake. It costs no request.
 	checkEvery = 50 * time.Millisecond
-	// busyPatience is how long commands may keep the view out before viewers are told.
-	busyPatience = 3 * time.Second
+
+	// A plan leaves only milliseconds between its steps. Trying for that gap costs no request.
+	gapRetry = 2 * time.Millisecond
+	// gapPatience is how long commands may keep the view out before viewers are told.
+	gapPatience = 3 * time.Second
+	// crowdedRest times a screenshot's duration is left to an agent that works
+	// without a break, so that watching takes at most a fifth of its time.
+	crowdedRest = 4
 
 	captureTimeout = 30 * time.Second
 
@@ -44,14 +50,14 @@ type liveView struct {
 	seed maphash.Seed
 
 	// These need turn.
-	latest    still
-	digest    uint64 // of the screenshot behind latest
-	err       error  // of the last attempt
-	calls     int    // the panel's, before the last attempt
-	checked   time.Time
-	took      time.Duration
-	pause     time.Duration
-	busySince time.Time
+	latest  still
+	digest  uint64 // of the screenshot behind latest
+	err     error  // of the last attempt
+	calls   int    // the panel's, before the last attempt
+	checked time.Time
+	took    time.Duration
+	pause   time.Duration
+	crowded bool // the last attempt had to wait for a gap
 
 	mu     sync.Mutex
 	frames []shownFrame // oldest first
@@ -70,6 +76,8 @@ type progress struct {
 	// have put something else under the pointer.
 	calls, moves int
 	url          string
+	// byPerson says that a person has the panel, and is waiting for pictures.
+	byPerson bool
 }
 
 // A shownFrame is what a tap needs to know of a picture.
@@ -95,10 +103,9 @@ func (v *liveView) next(ctx context.Context, seen int) (still, error) {
 		if ctx.Err() == nil && v.due() {
 			v.refresh(ctx)
 		}
-		latest, err, busy := v.latest, v.err, !v.busySince.IsZero()
+		latest, err := v.latest, v.err
 		<-v.turn
-		// While a command is in the way, the picture at hand may be very old.
-		if err != nil || latest.number != seen && latest.number != 0 && !busy {
+		if ctx.Err() == nil && (err != nil || latest.number != seen && latest.number != 0) {
 			return latest, err
 		}
 		select {
@@ -111,27 +118,41 @@ func (v *liveView) next(ctx context.Context, seen int) (still, error) {
 
 // due leaves a slow device at least as much time as the last screenshot took.
 func (v *liveView) due() bool {
-	pause := v.pause
-	if v.progress().calls != v.calls {
+	now, pause, rest := v.progress(), v.pause, min(v.took, maxPause)
+	if now.calls != v.calls {
 		pause = minPause
 	}
-	return time.Since(v.checked) >= max(pause, min(v.took, maxPause))
+	if v.crowded && !now.byPerson {
+		rest = crowdedRest * v.took
+	}
+	return time.Since(v.checked) >= max(pause, rest)
 }
 
+// refresh takes a screenshot as soon as no command runs or waits.
 func (v *liveView) refresh(ctx context.Context) {
+	giveUp := time.Now().Add(gapPatience)
+	for v.crowded = false; !v.tryRefresh(ctx); v.crowded = true {
+		if ctx.Err() != nil {
+			return
+		}
+		if time.Now().After(giveUp) {
+			v.err = fault.Errorf(page.ErrBusy, "the picture is paused while a command runs")
+			v.took = 0 // The rest is over, so the next request tries again.
+			return
+		}
+		time.Sleep(gapRetry)
+	}
+}
+
+// tryRefresh reports false if a command was in the way.
+func (v *liveView) tryRefresh(ctx context.Context) bool {
 	// A viewer that leaves must not cut off a request which others wait for.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), captureTimeout)
 	defer cancel()
 	before, started := v.progress(), time.Now()
 	frame, err := v.capture(ctx)
 	if errors.Is(err, page.ErrBusy) {
-		if v.busySince.IsZero() || time.Since(v.checked) > maxPause {
-			v.busySince, v.err = started, nil
-		} else if time.Since(v.busySince) > busyPatience {
-			v.err = fault.Errorf(page.ErrBusy, "the picture is paused while a command runs")
-		}
-		v.checked, v.took, v.pause = started, 0, 0
-		return
+		return false
 	}
 	changed := false
 	if err == nil {
@@ -141,8 +162,8 @@ func (v *liveView) refresh(ctx context.Context) {
 	if changed || before.calls != v.calls {
 		v.pause = minPause
 	}
-	v.err, v.calls, v.busySince = err, before.calls, time.Time{}
-	v.checked, v.took = time.Now(), time.Since(started)
+	v.err, v.calls, v.checked, v.took = err, before.calls, time.Now(), time.Since(started)
+	return true
 }
 
 // keep makes frame the latest picture, unless it shows the same.

@@ -127,6 +127,42 @@ func TestACallWakesAStillView(t *testing.T) {
 	})
 }
 
+func TestAPlanIsWatchedInItsGaps(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		screen := &fakeScreen{animated: true, latency: time.Second}
+		turn := make(chan struct{}, 1)
+		view := screen.view()
+		view.capture = func(ctx context.Context) (page.Frame, error) {
+			select {
+			case turn <- struct{}{}:
+				defer func() { <-turn }()
+				return screen.capture(ctx)
+			default:
+				return page.Frame{}, page.ErrBusy
+			}
+		}
+		const steps, stepTime, gap = 200, 500 * time.Millisecond, 3 * time.Millisecond
+		var planTime time.Duration
+		var plan sync.WaitGroup
+		plan.Go(func() {
+			start := time.Now()
+			for range steps {
+				turn <- struct{}{}
+				time.Sleep(stepTime)
+				<-turn
+				time.Sleep(gap)
+			}
+			planTime = time.Since(start)
+		})
+		synctest.Wait()
+		pictures := watch(view, 2*time.Minute)
+		plan.Wait()
+		if alone := steps * (stepTime + gap); pictures < 20 || planTime > alone*5/4 {
+			t.Errorf("%d pictures, and the plan took %v in place of %v", pictures, planTime, alone)
+		}
+	})
+}
+
 func TestAnOldPictureIsNotPassedOffAsLive(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		screen := new(fakeScreen)

@@ -46,7 +46,10 @@ func newPanelView(p *panel.Panel, b *browser.Browser) *panelView {
 	view := new(panelView)
 	view.liveView = newLiveView(b.LiveFrame, func() progress {
 		info := p.Info(panel.User)
-		return progress{calls: info.Changes, moves: info.Changes - int(view.steadyCalls.Load()), url: info.URL}
+		return progress{
+			calls: info.Changes, moves: info.Changes - int(view.steadyCalls.Load()),
+			url: info.URL, byPerson: info.UserActive || info.HandoffPending,
+		}
 	})
 	return view
 }

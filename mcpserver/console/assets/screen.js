@@ -35,7 +35,8 @@ async function follow(id, signal) {
       picture.classList.add("stale");
       byId("stage-message").hidden = true;
       fill(byId("view-problem"), failure.code !== "dialog_open" && failureNotice(failure, failure.code === "page_busy" ? "plain" : "bad"));
-      await pause(500, signal);
+      // The host has waited already for a busy page, and a pause would miss the gap between two commands.
+      await pause(failure.code === "page_busy" ? 0 : 500, signal);
     }
   }
 }
