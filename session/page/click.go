@@ -87,16 +87,17 @@ func (c *command) pressPointer(ctx context.Context, r *reply, a aim, count int) 
 		return err
 	}
 	// Aiming from the element follows it if it moves, and fails if the page is another.
-	source, move := webdriver.Mouse, webdriver.PointerMove(c.wd.Element(r.element), int(a.Offset.X), int(a.Offset.Y), 0)
+	move := webdriver.PointerMove(c.wd.Element(r.element), int(a.Offset.X), int(a.Offset.Y), 0)
 	if (a.Touch || c.isAndroid()) && len(c.frames) == 0 && count == 1 {
 		// A mouse press can close a phone's keyboard, which shifts the page before the release.
-		source, move = webdriver.Touch, webdriver.PointerMove(nil, int(a.At.X), int(a.At.Y), 0)
+		// A finger lands right only by the visual viewport; the move before that touches nothing.
+		return c.wd.Perform(ctx, webdriver.Touch(clicks(1, move, webdriver.PointerMove(nil, int(a.At.X), int(a.At.Y), 0))...))
 	}
-	return c.wd.Perform(ctx, source(clicks(move, count)...))
+	return c.wd.Perform(ctx, webdriver.Mouse(clicks(count, move)...))
 }
 
-func clicks(move webdriver.Action, count int) []webdriver.Action {
-	actions := []webdriver.Action{move}
+// clicks returns actions, followed by count clicks.
+func clicks(count int, actions ...webdriver.Action) []webdriver.Action {
 	for range count {
 		actions = append(actions, webdriver.PointerDown(webdriver.LeftButton), webdriver.PointerUp(webdriver.LeftButton))
 	}
@@ -118,7 +119,11 @@ func (c *command) inputError(ctx context.Context, what string, err error) error 
 	case isAny(err, webdriver.ErrUnexpectedAlert, webdriver.ErrNoSuchWindow):
 		return err
 	}
-	_, _ = c.call(ctx, request{Op: "stopWatch", resumes: true}, nil)
+	// Input is repeated only if the page agrees with the driver that none arrived.
+	var arrived bool
+	if _, _ = c.call(ctx, request{Op: "stopWatch", resumes: true}, &arrived); arrived {
+		return fault.Errorf(ErrOutcomeUnknown, "the driver reported that %s failed, yet the page saw it; look at the page before repeating it", what)
+	}
 	return err
 }
 
@@ -209,6 +214,6 @@ func (p *Page) TapAt(ctx context.Context, frame Frame, x, y int) error {
 		if now.Touch || c.isAndroid() {
 			source = webdriver.Touch
 		}
-		return c.wd.Perform(ctx, source(clicks(webdriver.PointerMove(nil, int(at.X), int(at.Y), 0), 1)...))
+		return c.wd.Perform(ctx, source(clicks(1, webdriver.PointerMove(nil, int(at.X), int(at.Y), 0))...))
 	})
 }

@@ -12,7 +12,7 @@ import (
 var clickScenarios = []func(*scene){
 	clickIsTrustedAndSingle, clickWaitsUntilUsable, clickNamesWhatIsInTheWay, clickUnderStickyBarsAndInScrollAreas,
 	clickFollowsALink, clickThatNeverArrivesFails, clickWhoseReplyIsLostIsNotRepeated, clickThatWouldStrayIsStopped,
-	doubleClickAndHover, pressKeys, targetsMustBeUnique, deadlineGivesTheTypedError,
+	clickNeverLandsOnTheNextPage, doubleClickAndHover, pressKeys, targetsMustBeUnique, deadlineGivesTheTypedError,
 }
 
 // clickLog records the id of whatever is clicked, and whether a script did it.
@@ -94,7 +94,9 @@ func clickWhoseReplyIsLostIsNotRepeated(s *scene) {
 	s.fails(s.Click(s.ctx, page.Name("Pay")), page.ErrOutcomeUnknown)
 	s.hub.Inject(webdrivertest.Fault{BodyContains: `"op":"confirmInput"`, Drop: true})
 	s.fails(s.Click(s.ctx, page.Name("Pay")), page.ErrOutcomeUnknown)
-	s.is("log", `["pay","pay"]`)
+	s.hub.Inject(webdrivertest.Fault{Command: s.clickCommand(), Status: 404, Body: `{"value":{"error":"stale element reference"}}`})
+	s.fails(s.Click(s.ctx, page.Name("Pay")), page.ErrOutcomeUnknown)
+	s.is("log", `["pay","pay","pay"]`)
 }
 
 // The page shifts between the check and the press, as it may in the 200 ms that a command travels.
@@ -102,10 +104,26 @@ func clickThatWouldStrayIsStopped(s *scene) {
 	s.only(browsertest.Chromium, browsertest.Firefox, browsertest.WebKit)
 	s.open(clickLog + `<div style="height:150px"></div><button id=keep>Keep</button>
 		<button id=erase style="position:fixed;inset:0;width:100%;display:none">Erase</button>
-		<script>keep.addEventListener("mousemove",()=>{erase.style.display="";
-		addEventListener("pointerup",()=>{},true);setTimeout(()=>erase.remove(),1500)},{once:true})</script>`)
+		<script>keep.addEventListener("mousemove",()=>{erase.style.display="";setTimeout(()=>erase.remove(),1500)},{once:true})</script>`)
 	s.ok(s.Click(s.ctx, page.CSS("#keep")))
 	s.is("log", `["keep"]`)
+}
+
+// The page navigates between the check and the press.
+func clickNeverLandsOnTheNextPage(s *scene) {
+	s.only(browsertest.Chromium, browsertest.ChromiumPhone, browsertest.IOS, browsertest.Android)
+	next := s.serve(clickLog + `<button id=erase>Erase</button>`)
+	s.open(`<button>Keep</button>`)
+	keep := s.ref("Keep")
+	release, done := make(chan struct{}), make(chan error)
+	checked := s.hub.Inject(webdrivertest.Fault{BodyContains: `"op":"aim"`, Hold: release})
+	go func() { done <- s.Click(s.ctx, keep) }()
+	<-checked
+	err := s.session.Navigate(s.ctx, next)
+	close(release)
+	s.fails(<-done, page.ErrStaleReference)
+	s.ok(err)
+	s.is("log", `[]`)
 }
 
 func doubleClickAndHover(s *scene) {

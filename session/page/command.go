@@ -128,6 +128,10 @@ func (c *command) isWebKitGTK() bool {
 	return strings.EqualFold(c.wd.Capabilities().Text("browserName"), "MiniBrowser")
 }
 
+func (c *command) isWebKit() bool {
+	return c.isIOS() || c.isWebKitGTK() || strings.EqualFold(c.wd.Capabilities().Text("browserName"), "Safari")
+}
+
 // isAny reports whether err matches one of targets.
 func isAny(err error, targets ...error) bool {
 	for _, target := range targets {

@@ -175,6 +175,12 @@ func (c *command) enterValue(ctx context.Context, e *entry) error {
 	return c.untilHit(func() error {
 		e.plan = fieldPlan{}
 		r, err := c.await(ctx, req, &e.plan)
+		if len(c.frames) > 0 && c.isWebKit() && (errors.Is(err, ErrNotFocused) || e.plan.Input == "keys") {
+			// WebKit lets a cross-origin frame take the focus only by a click, even if it claims to have it.
+			if err = c.click(ctx, e.Target, 1); err == nil {
+				r, err = c.await(ctx, req, &e.plan)
+			}
+		}
 		switch {
 		case err != nil:
 			return err
@@ -186,7 +192,7 @@ func (c *command) enterValue(ctx context.Context, e *entry) error {
 			err = c.typeText(ctx, r, e)
 		}
 		if err != nil {
-			return c.inputError(ctx, "the input to "+e.Target.String(), err)
+			return c.inputError(ctx, "the input to "+e.String(), err)
 		}
 		return nil
 	})
@@ -234,6 +240,8 @@ func (c *command) verify(ctx context.Context, entries []*entry) (int, error) {
 	switch {
 	case c.sawDialog(ctx, err):
 		return last, c.dialogError("the input was sent, but cannot be read back while ")
+	case errors.Is(err, ErrDocumentChanged) && last == 0 && entries[0].plan.Kind != textKind:
+		return 0, nil // A sort menu or a filter has answered, as a link answers a click.
 	case errors.Is(err, ErrDocumentChanged):
 		return last, fault.Errorf(ErrDocumentChanged, "the input was sent, and the page navigated before it could be read back; look at the page before repeating it")
 	case err != nil:

@@ -18,7 +18,7 @@ import (
 
 var fillScenarios = []func(*scene){
 	fillAnyText, fillReact, fillWebComponents, fillNeverBlursAnEmptyField, fillMaskedFields, fillRefusesWithoutTouching,
-	fillWhoseKeysAreLost, fillAndSubmit, selectAndCheck, formNamesTheFieldThatFailed, secretsStayHidden, secretsKeepToTheirOrigin, setFiles,
+	fillWhoseKeysAreLost, fillAndSubmit, selectAndCheck, selectThatNavigates, formNamesTheFieldThatFailed, secretsStayHidden, secretsKeepToTheirOrigin, setFiles,
 }
 
 func fillAnyText(s *scene) {
@@ -138,6 +138,14 @@ func selectAndCheck(s *scene) {
 	s.fails(s.Check(s.ctx, page.CSS("#stuck")), page.ErrInputFailed)
 }
 
+func selectThatNavigates(s *scene) {
+	const menu = `<select onchange="location.search+='&'+this.value"><option>name<option>price</select>`
+	address := s.open(menu)
+	s.ok(s.Select(s.ctx, page.CSS("select"), "price"))
+	s.ok(errOf(s.Wait(s.ctx, page.CSS("select"), page.HasURL("price"))))
+	s.is("location.href", `"`+address+`?&price"`)
+}
+
 func formNamesTheFieldThatFailed(s *scene) {
 	s.only(browsertest.Chromium)
 	s.open(`<input type=checkbox id=same><select id=land onchange="same.checked=false"><option>A<option>B</select>`)
@@ -182,6 +190,7 @@ func secretsKeepToTheirOrigin(s *scene) {
 	s.has(s.outline(), `textbox "Token" filled`)
 	if !s.on(browsertest.IOS) {
 		s.ok(s.Fill(s.ctx, page.Name("Token").In("#other"), secret, page.Secret(foreign(s.site))))
+		s.is("field.value.length", "12")
 	}
 }
 

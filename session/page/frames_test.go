@@ -37,7 +37,11 @@ func crossOriginFrames(s *scene) {
 		s.Errorf("StableTarget = %v, %v", stable, err)
 	}
 	s.ok(s.FillForm(s.ctx, page.Field{Target: page.CSS("#top1"), Value: "top"}, page.Field{Target: s.ref("Holder"), Value: "Ad"}))
-	s.ok(s.Type(s.ctx, "a"))
+	if s.on(browsertest.WebKit) { // Its top document does not notice that the focus went into the frame.
+		s.ok(s.Fill(s.ctx, s.ref("Holder"), "Ada"))
+	} else {
+		s.ok(s.Type(s.ctx, "a"))
+	}
 	s.ok(s.Click(s.ctx, pay))
 	s.has(withoutRefs(s.outline()), "iframe \"Payment\"\n textbox \"Holder\" value=\"Ada\"\n button \"Paid true\"")
 	snapshot, err := s.Snapshot(s.ctx, 0)

@@ -48,7 +48,8 @@ func requestBudgets(s *scene) {
 	s.Log(strings.Join(report, ", "))
 }
 
-const maxJourneyUpload = 32_000
+// maxJourneyUpload keeps the script library from growing unnoticed.
+const maxJourneyUpload = 27_000
 
 func todoList(s *scene) {
 	site := fixture.Start()

@@ -2,29 +2,14 @@ package page
 
 import (
 	"context"
-	_ "embed"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/webdriver"
-)
-
-// library is script/library, minified.
-//
-//go:embed script/library.min
-var library string
-
-// Both scripts are run asynchronously, which chromedriver repeats far less often
-// over a navigation; no operation changes the page and then waits.
-// The library lives on the document, because a window may outlive its page.
-const (
-	callScript    = `(document.%s||((_,done)=>done([JSON.stringify({url:location.href,title:document.title})])))(...arguments%s)`
-	installScript = `(document.%[1]s||(%[3]s)(%[1]q,%[4]q))(...arguments%[2]s)`
 )
 
 // slice is the longest that one script waits. Drivers run one command at a
@@ -53,40 +38,6 @@ func (d *documents) nextPrefix() string {
 	}
 	slices.Reverse(letters)
 	return string(letters)
-}
-
-// A request is the argument of one operation of the library; see script/library/main.js.
-type request struct {
-	Op           string       `json:"op"`
-	Target       Target       `json:"target,omitzero"`
-	Patience     int64        `json:"patience,omitempty"`
-	Limit        int          `json:"limit,omitempty"`
-	ID           int          `json:"id,omitempty"`
-	Count        int          `json:"count,omitempty"`
-	Kind         string       `json:"kind,omitempty"`
-	Value        *string      `json:"value,omitempty"`
-	State        WaitState    `json:"state,omitempty"`
-	Text         string       `json:"text,omitempty"`
-	URL          string       `json:"url,omitempty"`
-	Fields       []fieldCheck `json:"fields,omitempty"`
-	At           *point       `json:"at,omitempty"`
-	By           *point       `json:"by,omitempty"`
-	Pages        bool         `json:"pages,omitempty"`
-	Hover        bool         `json:"hover,omitempty"`
-	Insert       bool         `json:"insert,omitempty"`
-	Secret       bool         `json:"secret,omitempty"`
-	Reveal       bool         `json:"reveal,omitempty"`
-	SelectorOnly bool         `json:"selectorOnly,omitempty"`
-
-	// expression is the user's JavaScript. It becomes part of the script, as a strict CSP forbids eval.
-	expression string
-	// resumes marks an operation that makes sense only in a document we have called before.
-	resumes bool
-}
-
-type point struct {
-	X float64 `json:"x"`
-	Y float64 `json:"y"`
 }
 
 // A reply comes from the page, which can forge it. Nothing in it is trusted beyond that page.
@@ -164,20 +115,15 @@ func (c *command) send(ctx context.Context, req request, install bool) (*reply, 
 	if err := c.returnToLibrary(ctx); err != nil {
 		return nil, err
 	}
-	frame, thunk := c.frame(), ""
-	if req.expression != "" {
-		thunk = ",async()=>(\n" + req.expression + "\n)"
-	}
-	script := fmt.Sprintf(callScript, c.key, thunk)
+	frame, prefix := c.frame(), ""
 	if install {
-		prefix := c.documents.nextPrefix()
+		prefix = c.documents.nextPrefix()
 		if frame != "" {
 			c.documents.frameOf[prefix] = frame
 		}
-		script = fmt.Sprintf(installScript, c.key, thunk, library, prefix)
 	}
 	c.scripts++
-	raw, err := c.wd.ExecuteAsync(ctx, script, req)
+	raw, err := c.wd.ExecuteAsync(ctx, req.script(c.key, prefix), req)
 	if err != nil {
 		return nil, c.scriptError(err)
 	}
@@ -208,7 +154,7 @@ func decodeReply(raw json.RawMessage) (*reply, error) {
 func (c *command) noteReply(r *reply) {
 	c.update(func() {
 		c.state.Dialog, c.support.DOM = nil, Supported
-		if len(c.frames) == 0 {
+		if len(c.frames) == 0 && r.URL != "" {
 			c.state.URL, c.state.Title = shorten(r.URL, maxURL), shorten(r.Title, maxName)
 		}
 	})

@@ -1,9 +1,8 @@
 package page
 
 import (
-	"encoding/json"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -18,22 +17,25 @@ type line struct {
 	ref   string
 }
 
-// A pageLine is a line as the library sends it: an array of these fields.
+// A pageLine is a line as the library sends it: these fields, with tabs between.
 type pageLine struct {
 	Depth                          int
 	Role, Name, Ref, States, Value string
 }
 
-func (l *pageLine) UnmarshalJSON(data []byte) error {
-	return json.Unmarshal(data, &[...]any{&l.Depth, &l.Role, &l.Name, &l.Ref, &l.States, &l.Value})
+// parseLine checks that the parts which are printed without quotes are plain words.
+func parseLine(text string) (l pageLine, ok bool) {
+	var depth string
+	for _, field := range [...]*string{&depth, &l.Role, &l.Name, &l.Ref, &l.States, &l.Value} {
+		*field, text, _ = strings.Cut(text, "\t")
+	}
+	level, err := strconv.ParseUint(depth, 10, 16)
+	l.Depth = int(level)
+	return l, err == nil && isWords(l.Role) && isWords(l.States) && (l.Ref == "" || refPattern.MatchString(l.Ref))
 }
 
-var wordsPattern = regexp.MustCompile(`^[a-z0-9= -]*$`)
-
-// valid reports whether the parts that are printed without quotes are plain words.
-func (l pageLine) valid() bool {
-	return l.Depth >= 0 && l.Depth < 1<<16 && len(l.Role)+len(l.States) < 200 && wordsPattern.MatchString(l.Role+l.States) &&
-		(l.Ref == "" || refPattern.MatchString(l.Ref))
+func isWords(text string) bool {
+	return len(text) < 200 && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789=- ") == ""
 }
 
 const (

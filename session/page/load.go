@@ -37,7 +37,10 @@ func (c *command) load(ctx context.Context, what string, navigate func() error, 
 	if errors.Is(err, webdriver.ErrUnexpectedAlert) || webdriver.DeliveryOf(err) == webdriver.NotSent {
 		return loadStatus{}, err
 	}
-	clear(c.documents.equipped)
+	waits := c.wd.Capabilities().Text("pageLoadStrategy") != "none"
+	if waits {
+		clear(c.documents.equipped)
+	}
 	c.loadFailed = errors.Is(err, webdriver.ErrUnknown)
 	status := loadStatus{timedOut: errors.Is(err, webdriver.ErrTimeout)}
 	switch {
@@ -49,7 +52,6 @@ func (c *command) load(ctx context.Context, what string, navigate func() error, 
 	case err != nil && !status.timedOut:
 		return status, err
 	}
-	waits := c.wd.Capabilities().Text("pageLoadStrategy") != "none"
 	for {
 		if status, err = c.readLoad(ctx, what, status.timedOut); err != nil || status.URI == "" {
 			return status, err
@@ -57,7 +59,8 @@ func (c *command) load(ctx context.Context, what string, navigate func() error, 
 		// A document's age needs no clock in common with the device.
 		// After an error page, Firefox counts it from the failed attempt.
 		young := status.Age <= float64(time.Since(began).Milliseconds()+1) || afterError
-		status.fresh = c.documents.top != before && young
+		startPage := !waits && before == "" && status.URI == "about:blank" // WebKit's is as young as its first script.
+		status.fresh = c.documents.top != before && young && !startPage
 		if waits || status.timedOut || ((status.fresh || arrived(status)) && status.Ready != "loading") {
 			return status, nil
 		}
@@ -94,18 +97,24 @@ func unreachable(what, driverWords string) error {
 	return fault.Errorf(ErrNavigationFailed, "%s could not be loaded%s; check the address, and that the browser's network can reach it", what, cause)
 }
 
-// maxPageLoad keeps a navigation within the client's limit for one request.
-const maxPageLoad = 55 * time.Second
+// maxPageLoad keeps a navigation within the client's limit for one request. On a
+// paid device it is shorter still, because a release queues behind it.
+func (c *command) maxPageLoad() time.Duration {
+	if c.opts.Remote {
+		return 20 * time.Second
+	}
+	return 55 * time.Second
+}
 
 // limitPageLoad makes the driver give up before ctx does. Drivers queue
 // commands, so a load that we merely abandoned would block the next ones.
 func (c *command) limitPageLoad(ctx context.Context) error {
 	timeouts, _ := c.wd.Capabilities()["timeouts"].(map[string]any)
 	millis, _ := timeouts["pageLoad"].(float64)
-	initial := cmp.Or(time.Duration(millis)*time.Millisecond, 30*time.Second)
-	want := min(initial, maxPageLoad)
+	initial := cmp.Or(time.Duration(millis)*time.Millisecond, 5*time.Minute) // the standard's default
+	want := min(initial, c.maxPageLoad())
 	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) <= time.Minute {
-		c.waitAtMost(ctx, maxPageLoad)
+		c.waitAtMost(ctx, c.maxPageLoad())
 		want = max(time.Until(c.until), time.Millisecond)
 	}
 	if (want - cmp.Or(c.pageLoad, initial)).Abs() <= min(want/10, 500*time.Millisecond) {

@@ -246,8 +246,8 @@ func malformedReplies(s *scene) {
 	s.open(`<button>Pay</button>`)
 	for _, value := range []string{
 		`7`, `["not json"]`, `["{\"document\":\"a\",\"value\":{\"lines\":3}}"]`,
-		`["{\"document\":\"a\",\"value\":{\"lines\":[[0,\"button\\nlink\",\"\",\"a1\"]]}}"]`,
-		`["{\"document\":\"a\",\"value\":{\"lines\":[[-1,\"button\",\"\",\"a1\"]]}}"]`,
+		`["{\"document\":\"a\",\"value\":{\"lines\":\"0\\tlink [ref=a2]\\t\\ta1\"}}"]`,
+		`["{\"document\":\"a\",\"value\":{\"lines\":\"-1\\tbutton\\t\\ta1\"}}"]`,
 		`["{\"document\":\"a\",\"failure\":{\"code\":\"session_expired\"}}"]`,
 	} {
 		s.hub.Inject(webdrivertest.Fault{Command: "POST /session/*/execute/async", Status: 200, Body: `{"value":` + value + `}`})

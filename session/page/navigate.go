@@ -80,7 +80,8 @@ func NormalizeURL(address string) (string, error) {
 }
 
 // Navigate loads address, and waits for the milestone if one is given. It waits
-// until ctx's deadline, or else for the driver's page load limit.
+// until ctx's deadline, or else for the driver's page load limit, but for no more
+// than 55 seconds, or 20 on a remote browser.
 //
 // A page that cannot be reached, a download and a reply without content are
 // [ErrNavigationFailed]. An HTTP error page is a page. Running out of time is

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/horizon-browser/sdk/internal/fault"
@@ -133,8 +132,8 @@ func (p *Page) Changes(ctx context.Context, maxBytes int) (changes string, err e
 
 // pageOutline is an outline as the library sends it.
 type pageOutline struct {
-	Lines []pageLine `json:"lines"`
-	Cut   bool       `json:"cut"`
+	Lines string `json:"lines"`
+	Cut   bool   `json:"cut"`
 }
 
 func (c *command) readOutline(ctx context.Context, scope Target) ([]line, error) {
@@ -146,9 +145,9 @@ func (c *command) readOutline(ctx context.Context, scope Target) ([]line, error)
 }
 
 func (c *command) appendLines(ctx context.Context, lines []line, found pageOutline, depth int, framesLeft *int) ([]line, error) {
-	lines = slices.Grow(lines, len(found.Lines))
-	for _, raw := range found.Lines {
-		if !raw.valid() {
+	for text := range strings.Lines(found.Lines) {
+		raw, ok := parseLine(strings.TrimSuffix(text, "\n"))
+		if !ok {
 			return nil, malformed()
 		}
 		raw.Depth += depth

@@ -1,6 +1,9 @@
-// Minifies library/*.js into library.min, which the package embeds. The library
-// is uploaded once per document, often over a slow link, so its size counts.
-// With --check, it fails instead if library.min is out of date.
+// Minifies the page scripts into bundle.json, which the package embeds. With
+// --check, it fails instead if bundle.json is out of date.
+//
+// The files of library/ share one scope and are uploaded once per document,
+// often over a slow link. Each file of extensions/ holds rarer operations and is
+// sent only with those; it sees the library's constants as if it were part of it.
 import { execFileSync } from "node:child_process";
 import { readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -8,15 +11,38 @@ import { fileURLToPath } from "node:url";
 /** @param {string} path */
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 
-// main.js goes last, as it lists what the others define.
-const names = readdirSync(here("library")).filter((name) => name !== "main.js").sort().concat("main.js");
-const sources = names.map((name) => readFileSync(here("library/" + name), "utf8"));
-const input = `function library(key, prefix) {\n${sources.join("\n")}\nreturn install(key, prefix);\n}`;
-const minified = execFileSync(here("../../../.ci/node/node_modules/.bin/esbuild"), ["--minify", "--target=es2019"], { input, encoding: "utf8" });
+/**
+ * main.js goes last, as it lists what the others define.
+ * @param {string} folder
+ */
+const sourcesIn = (folder) => readdirSync(here(folder)).sort()
+  .sort((a, b) => Number(a === "main.js") - Number(b === "main.js"))
+  .map((name) => readFileSync(here(`${folder}/${name}`), "utf8"));
+
+/** @param {string} source */
+const constantsOf = (source) => Array.from(source.matchAll(/^const (\w+)/gm), (match) => match[1]);
+
+/** @type {(parameters: string, body: string) => string} */
+const minifiedFunction = (parameters, body) =>
+  execFileSync(here("../../../.ci/node/node_modules/.bin/esbuild"), ["--minify", "--target=es2019"],
+    { input: `function f(${parameters}) {\n${body}\n}`, encoding: "utf8" }).trim();
+
+const library = sourcesIn("library").join("\n");
+const extensions = sourcesIn("extensions");
+const words = new Set(extensions.join("\n").match(/\w+/g));
+const shared = constantsOf(library).filter((name) => words.has(name));
+
+const bundle = JSON.stringify({
+  library: minifiedFunction("key, prefix", `${library}\nreturn install(key, prefix, [${shared}]);`),
+  extensions: Object.fromEntries(extensions.flatMap((source) => {
+    const script = minifiedFunction(`[${shared}]`, `${source}\nreturn { ${constantsOf(source)} };`);
+    return constantsOf(source).map((operation) => [operation, script]);
+  })),
+}, null, 1) + "\n";
 
 if (!process.argv.includes("--check")) {
-  writeFileSync(here("library.min"), minified);
-} else if (readFileSync(here("library.min"), "utf8") !== minified) {
-  console.error("library.min is out of date; run: go generate ./session/page");
+  writeFileSync(here("bundle.json"), bundle);
+} else if (readFileSync(here("bundle.json"), "utf8") !== bundle) {
+  console.error("bundle.json is out of date; run: go generate ./session/page");
   process.exit(1);
 }

@@ -20,7 +20,8 @@ const isEditor = (el) => el.isContentEditable && !(el.parentElement && el.parent
 /** @type {(el: El) => string} */
 const roleOf = (el) => {
   const tag = el.localName;
-  const stated = attribute(el, "role").trim().toLowerCase().split(/\s/)[0];
+  const listed = attribute(el, "role");
+  const stated = listed && listed.trim().toLowerCase().split(/\s/)[0];
   if (/^(none|presentation|generic)$/.test(stated)) {
     if (el.tabIndex < 0) return ""; // What takes focus keeps its native role.
   } else if (/^[a-z-]{1,32}$/.test(stated)) {
@@ -128,24 +129,17 @@ const isChecked = (el) => (isToggle(el) ? el.checked : attribute(el, "aria-check
 
 /** @type {(el: El, role: string) => string[]} */
 const statesOf = (el, role) => {
-  /** @type {(name: string) => boolean} */
-  const aria = (name) => attribute(el, "aria-" + name) === "true";
+  const names = Element.prototype.getAttributeNames.call(el);
+  // Each state is "true" as an ARIA attribute, or true as a native property. Most elements have no attribute that could give one.
+  const held = names.length || isField(el) || el.localName === "option" ? Object.entries({
+    checked: isToggle(el) && el.checked, disabled: is(el, ":disabled"), selected: el.selected, pressed: false,
+    readonly: el.readOnly, required: el.required, invalid: false,
+  }).filter(([name, native]) => native === true || (names.includes("aria-" + name) && attribute(el, "aria-" + name) === "true")).map(([name]) => name) : [];
   const expanded = el.localName === "summary" ? String(!!asElement(el.parentNode).open) : attribute(el, "aria-expanded");
-  const states = {
-    checked: isChecked(el),
-    mixed: el.indeterminate === true || attribute(el, "aria-checked") === "mixed",
-    disabled: is(el, ":disabled") || aria("disabled"),
-    expanded: expanded === "true",
-    collapsed: expanded === "false",
-    selected: el.selected === true || aria("selected"),
-    pressed: aria("pressed"),
-    current: !/^(false)?$/.test(attribute(el, "aria-current")),
-    readonly: el.readOnly === true || aria("readonly"),
-    required: el.required === true || aria("required"),
-    invalid: aria("invalid"),
-  };
-  const held = Object.entries(states).filter(([, on]) => on).map(([name]) => name);
-  if (role === "heading") held.push("level=" + (parseInt(attribute(el, "aria-level") || el.localName[1]) || 2));
+  if (/true|false/.test(expanded)) held.push(expanded === "true" ? "expanded" : "collapsed");
+  if (el.indeterminate === true || attribute(el, "aria-checked") === "mixed") held.push("mixed");
+  if (!/^(false)?$/.test(attribute(el, "aria-current"))) held.push("current");
+  if (role === "heading") held.push("level=" + (Math.min(parseInt(attribute(el, "aria-level") || el.localName[1]) || 2, 99)));
   if (el.localName === "input" && /^(date|time|month|week|file|color|password)/.test(el.type)) held.push("type=" + el.type);
   return held;
 };

@@ -22,18 +22,6 @@ const handOver = (el) => {
   return el;
 };
 
-/** @type {(request: {target: Target, reveal?: boolean}) => {}} */
-const frameElementFor = (request) => {
-  const frame = findOne(request.target);
-  if (request.reveal && !hitTest(frame, frame).central) {
-    reveal(frame, "center");
-    const { point, cover } = hitTest(frame, frame);
-    if (!point && cover) fail("element_obscured", `its frame is covered by ${describe(cover)}; close that first`, true);
-  }
-  handOver(frame);
-  return {};
-};
-
 const loadStatus = () => {
   const entry = /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType("navigation")[0]);
   return {
@@ -42,11 +30,10 @@ const loadStatus = () => {
   };
 };
 
-/** @type {Record<string, (request: never, expression?: () => Promise<unknown>) => unknown>} */
-const OPERATIONS = {
-  aim, allowEvaluation, confirmInput, controlAt, evaluate, focusForKeys, frameElementFor, loadStatus, outline, prepareField, prepareFiles,
-  query, readFields, readFiles, scrollArea, snapshot, stableTarget, stopWatch, swipeArea, wait,
-};
+/** @typedef {Record<string, (request: never, expression?: () => Promise<unknown>) => unknown>} Operations */
+
+/** @type {Operations} */
+const operations = { aim, confirmInput, loadStatus, outline, prepareField, readFields, stopWatch, wait };
 
 /**
  * Keeps an old library's Array.prototype.toJSON out of the reply.
@@ -60,27 +47,30 @@ function untouched(key) {
 /**
  * Runs one operation. The reply is JSON text, which drivers pass on far faster
  * than objects and which survives half a surrogate pair.
- * @type {(request: {op: string}, done: (reply: [string, El?]) => void, expression?: () => Promise<unknown>) => Promise<void>}
+ * @param {{op: string}} request
+ * @param {(reply: [string, El?]) => void} done
+ * @param {(shared: unknown[]) => Operations} [extension] defines the operation, if it is one of the rarer ones
+ * @param {() => Promise<unknown>} [expression] is the user's
  */
-const run = async (request, done, expression) => {
+const run = async (request, done, extension, expression) => {
   let value, failure;
   handed = {};
   labelIndex.clear();
   try {
-    value = await OPERATIONS[request.op](/** @type {never} */ (request), expression);
+    if (extension && !operations[request.op]) Object.assign(operations, extension(installed.shared));
+    value = await operations[request.op](/** @type {never} */ (request), expression);
   } catch (error) {
     handed = {};
     failure = typeof (/** @type {Failure} */ (error).code) === "string" ? error : { code: "javascript_error", message: String(error) };
   }
   labelIndex.clear();
-  const text = JSON.stringify({ value, failure, hops: handed.hops, document: installed.prefix, url: location.href, title: clip(document.title) }, untouched);
+  const text = JSON.stringify({ value, failure, hops: handed.hops, document: installed.prefix, url: location.href, title: clip(document.title) }, "toJSON" in [] ? untouched : undefined);
   done(handed.element ? [text, handed.element] : [text]);
 };
 
-/** @type {(key: string, prefix: string) => typeof run} */
-const install = (key, prefix) => {
-  installed.key = key;
-  installed.prefix = prefix;
+/** @type {(key: string, prefix: string, shared: unknown[]) => typeof run} */
+const install = (key, prefix, shared) => {
+  Object.assign(installed, { key, prefix, shared });
   watchPasswords();
   Object.defineProperty(document, key, { value: run });
   return run;

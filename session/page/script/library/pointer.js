@@ -82,12 +82,20 @@ const hitTest = (el, surface) => {
 const reveal = (el, block) => el.scrollIntoView({ block, inline: block === "center" ? block : "nearest", behavior: "instant" });
 
 /**
+ * Fails unless el is visible and enabled, and returns its surface.
+ * @type {(el: El, evenDisabled?: boolean) => El}
+ */
+const requireEnabled = (el, evenDisabled) => {
+  const surface = surfaceOf(el) || fail("element_not_visible", describe(el) + " is not visible", true);
+  return evenDisabled || !isDisabled(el) ? surface : fail("element_disabled", describe(el) + " is disabled", true);
+};
+
+/**
  * Fails unless el is visible, enabled, still and uncovered, scrolling as needed.
  * @type {(el: El, evenDisabled?: boolean) => Promise<{surface: El, point: Point, central?: boolean}>}
  */
 const makeUsable = async (el, evenDisabled) => {
-  const surface = surfaceOf(el) || fail("element_not_visible", describe(el) + " is not visible", true);
-  if (!evenDisabled && isDisabled(el)) fail("element_disabled", describe(el) + " is disabled", true);
+  const surface = requireEnabled(el, evenDisabled);
   /** @type {(from: El) => ReturnType<typeof hitTest>} */
   const search = (from) => {
     let hit = hitTest(el, from);
@@ -167,16 +175,18 @@ const startWatch = (el, kind) => {
   windows.forEach((each) => types.forEach((type) => each.addEventListener(type, listener, { capture: true, passive: false })));
 };
 
+/** Returns whether input had arrived. */
 const stopWatch = () => {
   try {
     if (watch) watch.stop();
   } catch {
     // The watched frame navigated to another origin and took its listeners along.
   }
+  return !!(watch && watch.arrived);
 };
 
 /**
- * @typedef {{ref: string, at: Point, offset: Point, central?: boolean, touch: boolean, blind: boolean}} Aim
+ * @typedef {{at: Point, offset: Point, central?: boolean, touch: boolean, blind: boolean}} Aim
  * `at` is in the visual viewport; `offset` counts from where WebDriver puts the handed element's centre.
  */
 
@@ -186,13 +196,12 @@ const aimAt = async (el, kind) => {
   // Element Click takes slotted content for something in the way, so it gets that content.
   const hit = elementAt(el.ownerDocument, pointIn(boxOf(surface)));
   const origin = handOver(hit && !surface.contains(hit) && reaches(el, hit) ? hit : surface);
-  const root = document.documentElement;
   const view = viewportOf(window);
-  const centre = pointIn(intersect(origin.getClientRects()[0], { left: 0, top: 0, right: Math.max(innerWidth, root.clientWidth), bottom: innerHeight }));
+  const centre = pointIn(intersect(origin.getClientRects()[0], { left: 0, top: 0, right: innerWidth, bottom: innerHeight }));
   rememberSecrets(el);
   startWatch(el, kind);
   return {
-    ref: refOf(el), central,
+    central,
     at: { x: Math.round(point.x - view.left), y: Math.round(point.y - view.top) },
     offset: { x: point.x - centre.x, y: point.y - centre.y },
     touch: matchMedia("(pointer: coarse)").matches,
@@ -220,70 +229,11 @@ const confirmInput = async () => {
   return { arrived: arrived || (!!el && !el.ownerDocument.defaultView), stray, opensTab };
 };
 
-/** @type {(request: {target?: Target, patience: number}) => Promise<{blind: boolean}>} */
-const focusForKeys = ({ target, patience }) => persist(patience, () => {
-  let el = target ? findOne(target) : focusedIn(document);
-  if (el && target) {
-    if (!surfaceOf(el)) fail("element_not_visible", describe(el) + " is not visible", true);
-    if (isDisabled(el)) fail("element_disabled", describe(el) + " is disabled", true);
-    takeFocus(el);
-  }
-  while (el && el.contentDocument) el = focusedIn(el.contentDocument);
-  if (el && isFrame(el)) throw { code: "other_origin", message: "", frame: refOf(el) };
-  if (el) handOver(el);
-  startWatch(el, "key");
-  return { blind: scriptless() };
-});
-
 /** @type {(el: El) => void} */
 const takeFocus = (el) => {
-  if (windowOf(el) !== top) windowOf(el).focus();
+  // In WebKit an element stays the active one while keys go to another frame.
+  windowOf(el).focus();
   el.focus();
   const focused = focusedIn(el.ownerDocument);
-  if (!contains(el, focused) && !(focused && el.isContentEditable && contains(focused, el))) fail("element_not_focused", describe(el) + " does not take the focus", true);
-};
-
-/**
- * Scrolls the nearest area around the target, or else the page, that can move that way.
- * @type {(request: {target?: Target, at?: Point, by: Point, pages?: boolean, patience: number}) => Promise<Point>}
- */
-const scrollArea = ({ target, at, by: { x, y }, pages, patience }) => persist(patience, () => {
-  const view = viewportOf(window);
-  const el = target && findOne(target);
-  if (el) reveal(surfaceOf(el) || fail("element_not_visible", describe(el) + " is not visible", true), "center");
-  /** @type {(area: Element | null) => Point | undefined} */
-  const move = (area) => {
-    if (!area) return;
-    const { scrollLeft, scrollTop } = area;
-    area.scrollBy({ left: pages ? x * area.clientWidth : x, top: pages ? y * area.clientHeight : y, behavior: "instant" });
-    const moved = { x: area.scrollLeft - scrollLeft, y: area.scrollTop - scrollTop };
-    return moved.x || moved.y ? moved : undefined;
-  };
-  // An app shell scrolls an inner area and never the window.
-  let moved = el || at ? undefined : move(document.scrollingElement);
-  const start = el || elementAt(document, at ? { x: at.x + view.left, y: at.y + view.top } : pointIn(view));
-  if (!moved && start && start.contentDocument) moved = move(start.contentDocument.scrollingElement);
-  if (!moved) closest(start, (up) => /auto|scroll/.test(styleOf(up).overflow) && (moved = move(up)));
-  return moved || move((start || document.documentElement).ownerDocument.scrollingElement) || { x: 0, y: 0 };
-});
-
-/** @type {(request: {target?: Target, patience: number}) => Promise<Box & {blind: boolean}>} */
-const swipeArea = ({ target, patience }) => persist(patience, async () => {
-  const view = viewportOf(window);
-  const surface = target ? (await makeUsable(findOne(target), true)).surface : null;
-  const box = surface ? intersect(boxOf(frameOf(surface) || surface), view) : view;
-  const under = elementAt(document, pointIn(box));
-  startWatch(surface, "swipe");
-  return { blind: !!under && isFrame(under), left: box.left - view.left, top: box.top - view.top, right: box.right - view.left, bottom: box.bottom - view.top };
-});
-
-/**
- * The ref of the control at a point of the visual viewport, or "".
- * @type {(request: {at: Point}) => string}
- */
-const controlAt = ({ at: { x, y } }) => {
-  const view = viewportOf(window);
-  const el = closest(elementAt(document, { x: x + view.left, y: y + view.top }), (up) =>
-    is(up, "a[href],button,label,summary") || kindOf(up) || takesClicks(up) || /^(button|link|menuitem|option|tab)$/.test(roleOf(up)));
-  return el ? refOf(el) : "";
+  if (!contains(el, focused) && !(focused && el.isContentEditable && contains(focused, el))) fail("element_not_focused", describe(el) + " does not take the focus", window === top);
 };

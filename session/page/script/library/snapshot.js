@@ -31,29 +31,16 @@ const nodeOf = (el) => {
 /** @type {(el: El) => boolean} */
 const takesClicks = (el) => !!el.onclick || (el.tabIndex >= 0 && is(el, "[tabindex]"));
 
-/** @type {(request: {limit: number}) => PageNode[]} */
-const snapshot = ({ limit }) => {
-  /** @type {PageNode[]} */
-  const nodes = [];
-  /** @type {(el: El) => boolean} */
-  const visit = (el) => {
-    if (!(roleOf(el) || takesClicks(el) || hasOwnText(el)) || !surfaceOf(el)) return false;
-    return nodes.push(nodeOf(el)) >= limit || (!!el.contentDocument && walk(asElement(el.contentDocument), visit));
-  };
-  walk(asElement(document), visit);
-  return nodes;
-};
-
-/** @type {(request: {target: Target, limit: number}) => PageNode[]} */
-const query = ({ target, limit }) => findAll(target).slice(0, limit).map(nodeOf);
-
 /** Bounds the reply to an outline, in characters. */
 const MAX_OUTLINE = 6e6;
 
 /** Roles that only group, and earn a line by having a name or content. */
 const GROUPING = /^(list(item)?|group|form|table|row(group)?|(grid)?cell|figure|article|banner|contentinfo|main|navigation|complementary|blockquote|term|definition|separator|img)$/;
 
-/** @type {(request: {target?: Target}) => {lines: Line[], cut: boolean}} */
+/**
+ * Returns a line a node, with tabs between its fields. Collapsed text has neither tabs nor line ends.
+ * @type {(request: {target?: Target}) => {lines: string, cut: boolean}}
+ */
 const outline = ({ target }) => {
   /** @type {Line[]} */
   const lines = [];
@@ -78,9 +65,11 @@ const outline = ({ target }) => {
 
   /** @type {(el: El, depth: number, muted: boolean, style: CSSStyleDeclaration) => void} */
   const visitChildren = (el, depth, muted, style) => {
+    let pointing;
     for (const node of childrenOf(el)) {
       if (node.nodeType === 1) {
-        visit(asElement(node), depth, muted, style.cursor === "pointer");
+        if (pointing === undefined) pointing = style.cursor === "pointer";
+        visit(asElement(node), depth, muted, pointing);
       } else if (node.nodeType === 3 && !muted && style.visibility === "visible") {
         run += node.nodeValue;
         if (!runOwner && collapse(run)) runOwner = el;
@@ -148,12 +137,15 @@ const outline = ({ target }) => {
     } else if (!name && line.length === 4 && GROUPING.test(role)) {
       // An empty group says nothing, and an item around a single line adds nothing.
       if (lines.length === start + 1 && !/cell$/.test(role)) lines.pop();
-      else if (only && /^(listitem|cell)$/.test(role)) lines.splice(start, 1) && only[0]--;
+      if (only && /^(listitem|cell)$/.test(role)) {
+        lines.splice(start, 1);
+        only[0]--;
+      }
     }
   };
 
   const root = !target ? document.documentElement : target.ref || target.selector || target.role || target.name ? findOne(target) : documentOf(target).documentElement;
   if (root) visit(asElement(root), 0, false, false);
   flush(0);
-  return { lines, cut: size > MAX_OUTLINE };
+  return { lines: lines.map((line) => line.join("\t")).join("\n"), cut: size > MAX_OUTLINE };
 };

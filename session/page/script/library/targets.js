@@ -10,8 +10,11 @@ const fail = (code, message, retry) => {
   throw { code, message, retry };
 };
 
-/** The library's key on the document, and the letters that start this document's refs and no other's. */
-const installed = { key: "", prefix: "" };
+/**
+ * The library's key on the document, the letters that start this document's
+ * refs and no other's, and the library's names that extensions use.
+ */
+const installed = { key: "", prefix: "", shared: /** @type {unknown[]} */ ([]) };
 
 /** @type {WeakMap<El, string>} */
 const refByElement = new WeakMap();
@@ -91,7 +94,7 @@ const documentOf = (target) => {
   if (!target.frame) return document;
   const frame = bySelector(document, target.frame).find(isFrame) || fail("no_such_element", "no frame matches", true);
   if (frame.contentDocument) return frame.contentDocument;
-  throw { code: "other_origin", message: "", frame: refOf(frame) };
+  throw { code: "", frame: refOf(frame) };
 };
 
 /** @type {(target: Target) => El[]} */
@@ -113,35 +116,4 @@ const findOne = (target) => {
   if (found.length) return found[0];
   const near = target.name ? byRole(documentOf(target), target, (have, wanted) => have.includes(wanted)) : [];
   return fail("no_such_element", "nothing matches; " + (near.length ? "similar: " + listOf(near) : "take a snapshot to see what is there"), true);
-};
-
-/**
- * A selector that matches only el, from what is likely to outlive the document.
- * @type {(el: El) => string | undefined}
- */
-const uniqueSelector = (el) => {
-  const candidates = ["data-testid", "id", "name"].filter((name) => attribute(el, name))
-    .map((name) => `${CSS.escape(el.localName)}[${name}="${CSS.escape(attribute(el, name))}"]`);
-  const path = [];
-  for (let step = el; step; step = asElement(step.parentElement)) {
-    const siblings = Array.from(asElement(step.parentNode).children);
-    path.unshift(`${CSS.escape(step.localName)}:nth-child(${siblings.indexOf(step) + 1})`);
-    candidates.push(path.join(">"));
-  }
-  return candidates.find((selector) => {
-    const found = bySelector(el.ownerDocument, selector);
-    return found.length === 1 && found[0] === el;
-  });
-};
-
-/** @type {(request: {target: Target, selectorOnly?: boolean}) => Target} */
-const stableTarget = ({ target, selectorOnly }) => {
-  const el = findOne(target);
-  const named = { role: roleOf(el), name: nameOf(el) };
-  const found = named.role && named.name && !selectorOnly ? byRole(el.ownerDocument, named) : [];
-  const unique = () => fail("ambiguous_target", "no role, name or selector singles it out");
-  const frame = frameOf(el);
-  if (frame && frameOf(frame)) unique();
-  return Object.assign(found.length === 1 && found[0] === el ? named : { selector: uniqueSelector(el) || unique() },
-    frame && { frame: uniqueSelector(frame) || unique() });
 };
