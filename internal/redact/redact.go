@@ -2,10 +2,6 @@
 package redact
 
 import (
-	"cmp"
-	"encoding/base64"
-	"encoding/json"
-	"html"
 	"net/url"
 	"regexp"
 	"slices"
@@ -23,33 +19,16 @@ type Redactor struct {
 // New returns a Redactor of the secrets as they are and as a server or a page
 // may repeat them: URL-encoded, in Base64, and escaped for JSON or HTML.
 func New(secrets ...string) *Redactor {
-	var forms []string
+	m := matcher{spellings: map[string][]string{}}
 	for _, secret := range secrets {
-		if secret != "" {
-			forms = append(forms, spellings(secret)...)
+		for _, form := range forms(secret) {
+			m.add(form)
 		}
 	}
-	if len(forms) == 0 {
+	if len(m.spellings) == 0 {
 		return nil
 	}
-	// Longest first, so that a secret which begins with another is masked whole.
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	var pairs []string
-	for _, form := range slices.Compact(forms) {
-		pairs = append(pairs, form, Mask)
-	}
-	return &Redactor{replace: strings.NewReplacer(pairs...).Replace}
-}
-
-func spellings(secret string) []string {
-	query, encoded := url.QueryEscape(secret), base64.StdEncoding.EncodeToString([]byte(secret))
-	quoted, _ := json.Marshal(secret) // a string always marshals
-	inJSON := string(quoted[1 : len(quoted)-1])
-	return []string{
-		secret, query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(secret), url.User(secret).String(),
-		encoded, url.QueryEscape(encoded), strings.TrimRight(encoded, "="),
-		inJSON, strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(secret), html.EscapeString(secret),
-	}
+	return &Redactor{replace: m.replace}
 }
 
 // String returns text with every secret masked.

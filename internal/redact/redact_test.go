@@ -1,6 +1,8 @@
 package redact_test
 
 import (
+	"encoding/base64"
+	"strings"
 	"testing"
 
 	"github.com/horizon-browser/sdk/internal/redact"
@@ -18,6 +20,39 @@ func TestString(t *testing.T) {
 	}
 	if got := redact.New("").String("kept"); got != "kept" {
 		t.Errorf("without secrets the text became %q", got)
+	}
+}
+
+// The spellings are what Chromium, Python and PHP make of the secret.
+func TestEveryEncodersSpellingIsMasked(t *testing.T) {
+	r := redact.New("p@ss!w*rd~(é/😀)  '100%\n")
+	for _, text := range []string{
+		`p%40ss!w*rd~(%C3%A9%2F%F0%9F%98%80)%20%20'100%25%0A`,       // encodeURIComponent
+		`p%40ss%21w*rd%7E%28%C3%A9%2F%F0%9F%98%80%29++%27100%25%0A`, // a form
+		`p@ss!w*rd~(%c3%a9/%f0%9f%98%80)%20%20%27100%25%0a`,         // a path, in lower case
+		`p%2540ss!w*rd~(%25C3%25A9%252F😀)%2520%2520'100%2525%250A`,  // a URL in a URL
+		`p@ss!w*rd~(\u00e9\/\ud83d\ude00)  '100%\n`,
+		`p@ss!w*rd~(&#233;/&#x1F600;)  &#039;100%&#10;`,
+		`p@ss!w*rd~(é/😀) '100%`, // as rendered text
+	} {
+		if got := r.String("[" + text + "]"); got != "[<redacted>]" {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+	if text := `p@ss!w*rd 100% \u &#`; r.String(text) != text {
+		t.Errorf("%s became %s", text, r.String(text))
+	}
+}
+
+func TestASecretInsideLongerBase64IsMasked(t *testing.T) {
+	const secret = "correct>horse?"
+	for _, user := range []string{"a:", "ab:", "abc:"} {
+		for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.RawURLEncoding} {
+			got := redact.New(secret).String(encoding.EncodeToString([]byte(user + secret + "!")))
+			if before, after, ok := strings.Cut(got, redact.Mask); !ok || len(before) > 6 || len(after) > 5 {
+				t.Errorf("after %q: %s", user, got)
+			}
+		}
 	}
 }
 
