@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // maxProblems bounds both the message and the work spent on a hopeless file.
@@ -84,12 +85,12 @@ func (p keyPath) String() string {
 	return strings.Join(shown, ".")
 }
 
-var wordsOnly = regexp.MustCompile(`^[\pL\pN ._-]{1,64}$`)
+var wordsOnly = regexp.MustCompile(`^[\pL\pN ._-]+$`)
 
 // shownKey withholds a key such as "user:secret" or a URL, which a forgotten
 // space or a slip of the clipboard makes of a value.
 func shownKey(key string) string {
-	if wordsOnly.MatchString(key) {
+	if utf8.RuneCountInString(key) <= 64 && wordsOnly.MatchString(key) {
 		return key
 	}
 	return "(key)"

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/horizon-browser/sdk/internal/csvtext"
 	"github.com/horizon-browser/sdk/internal/fault"
@@ -22,8 +23,11 @@ import (
 var (
 	endings = []string{".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".txt", ".md", ".html", ".xml", ".yaml", ".yml"}
 	verb    = regexp.MustCompile(`(?i)(?:^|[\s,;:(])(save|write|output|export)\b`)
-	// object is what follows a verb: an optional "to" or "as", and a name.
-	object = regexp.MustCompile(`(?i)^\s+(?:(to|as)\s+)?("[^"\n]{1,999}"|'[^'\n]{1,999}'|“[^”\n]{1,999}”|` + "`[^`\n]{1,999}`" + `|\S{1,999})`)
+	// object is what follows a verb: an optional "to" or "as", and a name. It takes
+	// megabytes to compile, which a server that runs no goal should not pay.
+	object = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^\s+(?:(to|as)\s+)?("[^"\n]{1,999}"|'[^'\n]{1,999}'|“[^”\n]{1,999}”|` + "`[^`\n]{1,999}`" + `|\S{1,999})`)
+	})
 )
 
 // sink is the one file that a goal allows. The user's words alone choose it.
@@ -49,7 +53,7 @@ func authorize(goal, dir string) (*sink, error) {
 func namedFile(goal string) (string, error) {
 	for _, at := range slices.Backward(verb.FindAllStringSubmatchIndex(goal, -1)) {
 		rest := goal[at[1]:]
-		match := object.FindStringSubmatch(rest)
+		match := object().FindStringSubmatch(rest)
 		if match == nil || strings.Contains(match[2], "://") {
 			continue
 		}
