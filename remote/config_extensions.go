@@ -17,6 +17,11 @@ var (
 
 const carriesCredential = "would carry a credential; remove it, since the provider's authentication supplies those"
 
+var separators = strings.NewReplacer(".", "", "_", "", "-", "", " ", "")
+
+// fold makes accessKey, access_key and Access-Key the same.
+func fold(key string) string { return separators.Replace(strings.ToLower(key)) }
+
 func namesCredential(key string) bool { return credentialKey.MatchString(fold(key)) }
 
 func (r *report) validateExtensions(path keyPath, extensions map[string]any) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/horizon-browser/sdk/internal/spelling"
 )
 
 // maxProblems bounds both the message and the work spent on a hopeless file.
@@ -147,44 +149,12 @@ func choices(word string, known []string) string {
 	return "use one of: " + strings.Join(shown, ", ")
 }
 
-// nearest returns the known word that word is a slip for, or "".
+// nearest returns the known word that word is a slip for, or "". It is bounded,
+// because a file supplies both the words and the known ones.
 func nearest(word string, known []string) string {
 	const longest, mostCompared = 64, 1000
-	if len(word) > longest {
+	if word == "" || len(word) > longest {
 		return ""
 	}
-	word = fold(word)
-	match, least := "", min(len(word)/3, 2)+1
-	for _, candidate := range known[:min(len(known), mostCompared)] {
-		if len(candidate) > longest {
-			continue
-		}
-		if d := editDistance(word, fold(candidate)); d < least {
-			match, least = candidate, d
-		}
-	}
-	return match
-}
-
-var separators = strings.NewReplacer(".", "", "_", "", "-", "", " ", "")
-
-// fold makes accessKey, access_key and Access-Key the same.
-func fold(key string) string { return separators.Replace(strings.ToLower(key)) }
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
+	return spelling.Nearest(word, known[:min(len(known), mostCompared)])
 }

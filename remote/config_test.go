@@ -171,6 +171,8 @@ var brokenSamples = []struct {
 	{"browser_name: safari", "browser_name: " + strings.Repeat("s", 65), "at most 64 characters", false},
 	{"17.10", "“17”", "curly quotes", false},
 	{"model: iPhone 16", "kind: real", "use one of: physical, emulated, any", false},
+	{"max_sessions: 2", "allocationTimeoutSeconds: 20", "did you mean allocation_timeout_seconds?", false},
+	{"model: iPhone 16", "mdoel: iPhone 16", "did you mean model?", false},
 	{"landscape", "LANDSCAPE", "did you mean landscape?", false},
 	{"appium:automationName", "automationName", "must be vendor:name", false},
 	{"appium:automationName", "appium:Device_Name", "capability_extensions.appium:Device_Name: is derived from", true},
