@@ -202,8 +202,12 @@ func (d Device) withDefaults() Device {
 	return d
 }
 
+// cloneJSON also turns typed maps, slices and structs into plain JSON values,
+// which is what an adapter merges its own into.
 func cloneJSON(value any) any {
 	switch value := value.(type) {
+	case nil, bool, int, float64, string:
+		return value
 	case map[string]any:
 		return mapValues(value, cloneJSON)
 	case []any:
@@ -213,7 +217,10 @@ func cloneJSON(value any) any {
 		}
 		return items
 	}
-	return value
+	if plain, err := plainJSON(value); err == nil {
+		return plain
+	}
+	return value // for validation to refuse
 }
 
 func mapValues[V any](m map[string]V, change func(V) V) map[string]V {

@@ -47,9 +47,11 @@ func (r *report) decode(path keyPath, node *yaml.Node, into reflect.Value) {
 	}
 }
 
+const notMapping = "must be a mapping: indented `key: value` lines with a space after the colon and no leading dash"
+
 func (r *report) mapping(path keyPath, node *yaml.Node) []entry {
 	if !isNull(node) && node.Kind != yaml.MappingNode {
-		r.add(path, "must be a mapping: indented `key: value` lines with a space after the colon and no leading dash")
+		r.add(path, notMapping)
 	}
 	all := entries(node)
 	for _, e := range all {
@@ -113,7 +115,10 @@ func (r *report) decodeJSON(path keyPath, node *yaml.Node) any {
 	}
 	switch node.ShortTag() {
 	case "!!bool":
-		return strings.EqualFold(node.Value, "true")
+		if truth := strings.ToLower(node.Value); truth == "true" || truth == "false" {
+			return truth == "true"
+		}
+		r.add(path, "write true or false")
 	case "!!int", "!!float":
 		if number, ok := exactNumber(node.Value); ok {
 			return number

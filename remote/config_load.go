@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/textfile"
 )
@@ -77,6 +79,8 @@ func (d *document) config(adapters []Adapter) (Config, error) {
 	section := child(browser.value, "remote")
 	if browser.repeated {
 		r.add(sectionPath[:1], "appears twice; join the two")
+	} else if !isNull(browser.value) && browser.value.Kind != yaml.MappingNode {
+		r.add(sectionPath[:1], notMapping)
 	} else if section.repeated {
 		r.add(sectionPath, "appears twice; join the two")
 	}

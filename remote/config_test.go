@@ -116,6 +116,14 @@ func TestParseWithoutTheSection(t *testing.T) {
 	}
 }
 
+func TestParseRefusesABrowserKeyThatCannotHoldTheSection(t *testing.T) {
+	for _, text := range []string{"browser:\n  - remote: {}\n", "browser: firefox\n"} {
+		if _, err := remote.Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), "line 1: browser: must be a mapping") {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
+
 // brokenSamples each break one rule. None of their messages may repeat hunter2.
 var brokenSamples = []struct {
 	old, replacement string
@@ -173,6 +181,9 @@ var brokenSamples = []struct {
 	{"model: iPhone 16", "kind: real", "use one of: physical, emulated, any", false},
 	{"max_sessions: 2", "allocationTimeoutSeconds: 20", "did you mean allocation_timeout_seconds?", false},
 	{"model: iPhone 16", "mdoel: iPhone 16", "did you mean model?", false},
+	{"model: iPhone 16", `model: "^(?!iPhone 11).*"`, "device.model: is not a regular expression", true},
+	{"17.10", `"*"`, "device.os_version: is not a regular expression", true},
+	{"video: true", "video: !!bool yes", "write true or false", true},
 	{"landscape", "LANDSCAPE", "did you mean landscape?", false},
 	{"appium:automationName", "automationName", "must be vendor:name", false},
 	{"appium:automationName", "appium:Device_Name", "capability_extensions.appium:Device_Name: is derived from", true},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 	"regexp"
+	"regexp/syntax"
 	"strings"
 	"sync"
 
@@ -57,6 +58,12 @@ func (r *report) validate(path keyPath, c Config, given []Adapter) {
 		if _, ok := c.Providers[target.Provider]; !ok && !r.full() {
 			r.add(at.to("provider"), "is not among the providers; %s", choices(target.Provider, providers))
 		}
+		if isModelPattern(target.Device.Model) {
+			r.validatePattern(at.to("device", "model"), target.Device.Model)
+		}
+		if isVersionPattern(target.Device.OSVersion) {
+			r.validatePattern(at.to("device", "os_version"), target.Device.OSVersion)
+		}
 		r.validateExtensions(at.to("capability_extensions"), target.CapabilityExtensions)
 		r.validateName(at, name)
 	}
@@ -65,6 +72,17 @@ func (r *report) validate(path keyPath, c Config, given []Adapter) {
 func (r *report) validateName(path keyPath, name string) {
 	if !plainName.MatchString(name) {
 		r.add(path, "a name is "+nameRule)
+	}
+}
+
+// validatePattern refuses what [Identity.Check] could confirm for no device, so
+// that each session would be paid for and then rejected.
+func (r *report) validatePattern(path keyPath, pattern string) {
+	if len(pattern) > 128 {
+		return // The field's own rule has refused it.
+	}
+	if _, err := syntax.Parse(pattern, syntax.Perl); err != nil {
+		r.add(path, "is not a regular expression in Go's syntax, which has no lookahead; write any text as .* and list alternatives as (a|b)")
 	}
 }
 

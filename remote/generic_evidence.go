@@ -69,13 +69,24 @@ func realDeviceClaims(capabilities map[string]any) []string {
 	return claims
 }
 
+// statedUDID believes no udid under a name that we sent, with or without its
+// prefix: Appium's base driver returns the request with the prefixes removed.
+// XCUITest has no other name for it, and starts on no other device.
+func statedUDID(grant Grant) string {
+	extensions := grant.Request.Capabilities()
+	options, _ := extensions["appium:options"].(map[string]any)
+	sent := func(name string) string {
+		return cmp.Or(firstText(extensions, "appium:"+name), firstText(options, name, "appium:"+name))
+	}
+	xcuitest := strings.EqualFold(sent("automationName"), "XCUITest")
+	return firstText(grant.Capabilities, slices.DeleteFunc(slices.Clone(udidCapabilities), func(key string) bool {
+		return sent(strings.TrimPrefix(key, "appium:")) != "" && (key != "udid" || !xcuitest)
+	})...)
+}
+
 // vouch adds what the provider's trusted device map knows of the granted udid.
 func vouch(identity Identity, grant Grant) Identity {
-	// A udid under the key that we sent it by is an echo.
-	stated := slices.DeleteFunc(slices.Clone(udidCapabilities), func(key string) bool {
-		return grant.Request.Target.CapabilityExtensions[key] != nil
-	})
-	udid := firstText(grant.Capabilities, stated...)
+	udid := statedUDID(grant)
 	trusted, ok := grant.Request.Provider.TrustedDevices[udid]
 	if udid == "" || !ok {
 		return identity

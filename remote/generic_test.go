@@ -44,6 +44,19 @@ func TestGenericCapabilities(t *testing.T) {
 	}
 }
 
+func TestVendorOptionsOfAnyGoType(t *testing.T) {
+	type project struct {
+		Name string `json:"projectName"`
+	}
+	for _, typed := range []any{map[string]string{"projectName": "shop"}, webdriver.Capabilities{"projectName": "shop"}, &project{"shop"}} {
+		request := remote.Request{Target: remote.Target{CapabilityExtensions: map[string]any{"v:options": typed}}}
+		options, err := remote.VendorOptions(request.Capabilities(), "v:options")
+		if err != nil || options["projectName"] != "shop" {
+			t.Errorf("%T: got %v, error %v", typed, options, err)
+		}
+	}
+}
+
 func TestGenericEvidence(t *testing.T) {
 	type object = map[string]any
 	provider := remote.Provider{TrustedDevices: map[string]remote.Device{
@@ -63,10 +76,13 @@ func TestGenericEvidence(t *testing.T) {
 		"contradicting":      {granted: object{"realMobile": true, "lt:options": object{"isRealMobile": false}}, want: "emulated device"},
 		"adb serial":         {granted: object{"deviceName": "R5C", "deviceUDID": "R5C"}, want: "unverified hardware"},
 		"echoed udid":        {sent: object{"appium:udid": "phone"}, granted: object{"appium:udid": "phone"}, want: "unverified hardware"},
+		"unprefixed echo":    {sent: object{"appium:udid": "phone"}, granted: object{"udid": "phone"}, want: "unverified hardware"},
+		"echo of options":    {sent: object{"appium:options": object{"udid": "phone"}}, granted: object{"udid": "phone"}, want: "unverified hardware"},
+		"udid found":         {sent: object{"appium:udid": "phone"}, granted: object{"udid": "phone", "deviceUDID": "phone"}, want: "iPhone 15, OS 17.5, physical device"},
 		"trusted emulator":   {granted: object{"deviceUDID": "avd", "realMobile": true}, want: "emulated device"},
 		"trusted but denied": {granted: object{"udid": "phone", "realMobile": false}, want: "iPhone 15, OS 17.5, emulated device"},
 		"map beats echo": {
-			sent:    object{"appium:udid": "phone"},
+			sent:    object{"appium:udid": "phone", "appium:automationName": "XCUITest"},
 			granted: object{"udid": "phone", "deviceName": "iPhone 16", "platformVersion": "18"},
 			want:    "iPhone 15, OS 17.5, physical device",
 		},

@@ -115,9 +115,13 @@ func modelMeets(got, want string) bool {
 	if len(short) > 0 && slices.Equal(short, long[len(long)-len(short):]) {
 		return true
 	}
-	// A plus or a bracket alone is part of a name, not a pattern.
-	return strings.ContainsAny(want, `*?|[{^$\`) && matchesPattern(`(?:.* )?(?:`+want+`)`, got)
+	return isModelPattern(want) && matchesPattern(`(?:.* )?(?:`+want+`)`, got)
 }
+
+// A plus or a parenthesis alone is part of a model's name.
+func isModelPattern(model string) bool { return strings.ContainsAny(model, `*?|[{^$\`) }
+
+func isVersionPattern(version string) bool { return strings.ContainsAny(version, `*+?|()[]{}^$\`) }
 
 func modelWords(model string) []string {
 	// A plus tells models apart: the Galaxy S24+ is not the S24.
@@ -126,7 +130,7 @@ func modelWords(model string) []string {
 }
 
 func versionMeets(got, want string) bool {
-	if strings.ContainsAny(want, `*+?|()[]{}^$\`) {
+	if isVersionPattern(want) {
 		return matchesPattern(`(?:`+want+`)(?:\..*)?`, got)
 	}
 	components := strings.Split(got, ".")

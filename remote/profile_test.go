@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -230,10 +231,14 @@ func generatedConfig() *rapid.Generator[remote.Config] {
 	text := rapid.OneOf(awkward, rapid.StringMatching(`[!-~]([ -~]{0,8}[!-~])?`))
 	scalar := rapid.OneOf(rapid.String().AsAny(), rapid.StringOf(rapid.RuneFrom([]rune("a #\n\t\u2028"))).AsAny(), text.AsAny(), rapid.Int().AsAny(), rapid.Float64Range(-1e9, 1e9).AsAny(), rapid.Bool().AsAny(), rapid.Just[any](nil))
 	value := rapid.OneOf(scalar, rapid.SliceOfN(scalar, 0, 2).AsAny(), rapid.MapOfN(rapid.OneOf(awkward, rapid.Just("<<")), scalar, 0, 2).AsAny())
+	pattern := text.Filter(func(s string) bool {
+		_, err := regexp.Compile(s)
+		return err == nil
+	})
 	target := rapid.Custom(func(t *rapid.T) remote.Target {
 		return remote.Target{
 			Provider: "cloud", BrowserName: text.Draw(t, "browser"), PlatformName: text.Draw(t, "platform"),
-			Device:               remote.Device{Model: text.Draw(t, "model"), OSVersion: text.Draw(t, "version")},
+			Device:               remote.Device{Model: pattern.Draw(t, "model"), OSVersion: pattern.Draw(t, "version")},
 			Orientation:          rapid.SampledFrom([]remote.Orientation{"", remote.Portrait}).Draw(t, "orientation"),
 			CapabilityExtensions: rapid.MapOfN(rapid.StringMatching(`v:[a-c]`), value, 0, 3).Draw(t, "extensions"),
 		}
