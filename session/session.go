@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http/httptrace"
 	"sync"
 	"time"
@@ -87,8 +86,8 @@ func (s *Session) noteUse(change int) {
 
 // Observe is [Session.Do] for a live view or another watcher: the session stays idle.
 func (s *Session) Observe(ctx context.Context, commands func(ctx context.Context, driver *webdriver.Session) error) error {
-	if err := s.Err(); err != nil {
-		return err
+	if ended := s.Err(); ended != nil {
+		return withDelivery(ended, webdriver.NotSent)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -104,20 +103,18 @@ func (s *Session) Observe(ctx context.Context, commands func(ctx context.Context
 	case ended == nil:
 		return err
 	case errors.Is(err, webdriver.ErrOutcomeUnknown):
-		return fmt.Errorf("%w; %w", err, ended) // that it may have run matters most
+		// That it may have run matters most.
+		return fault.Errorf(webdriver.ErrOutcomeUnknown, "the last command may have run: %w", ended)
 	default:
-		return withNote(&alsoError{ended, deliveryOnly(err)}, err)
+		return withNote(withDelivery(ended, webdriver.DeliveryOf(err)), err)
 	}
 }
 
-// deliveryOnly keeps how far a command got, without the cancellation that the
-// end of the session caused, which would pass for the caller's.
-func deliveryOnly(err error) error {
-	failure, ok := errors.AsType[*webdriver.Error](err)
-	if !ok {
-		return &webdriver.Error{Delivery: webdriver.MayHaveRun}
-	}
-	return &webdriver.Error{Command: failure.Command, Delivery: failure.Delivery, Status: failure.Status, Reason: failure.Reason}
+// withDelivery lets [webdriver.DeliveryOf] tell how far a command got when the
+// session ended. The command's own error would match context.Canceled, and so
+// pass for the caller's cancellation.
+func withDelivery(ended error, delivery webdriver.Delivery) error {
+	return &alsoError{ended, &webdriver.Error{Delivery: delivery, Reason: "invalid session id"}}
 }
 
 func (s *Session) noteSent() {
