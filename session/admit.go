@@ -1,9 +1,11 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -38,20 +40,34 @@ func (m *Manager) admit(ctx context.Context, account *account, r record, events 
 // sweep releases the sessions at the account's endpoint whose owners are dead.
 // It leaves alone those that swept shows it to have tried lately.
 func (m *Manager) sweep(ctx context.Context, account *account, swept map[string]time.Time) error {
-	records, err := m.othersRecords()
-	if err != nil {
-		return err
+	endpoint := endpointOf(account.provider)
+	records, err := m.records.list(func(reference string) bool {
+		h := m.holding(reference)
+		return h != nil && h.events != nil || time.Since(swept[reference]) < m.timing.reattempt
+	})
+	records = slices.DeleteFunc(records, func(r record) bool { return r.Endpoint != endpoint })
+	if err != nil || len(records) == 0 {
+		return cmp.Or(err, context.Cause(ctx))
 	}
+	// An orphan that somebody else is releasing looks like a live session, so
+	// sweeps take turns. Without a turn, the worst outcome is a full quota.
+	patience, cancel := context.WithTimeout(ctx, m.timing.release)
+	defer cancel()
+	turn := m.records.sweepLock(endpoint)
+	defer turn.Close()
+	_, _ = turn.TryLockContext(patience, m.timing.slotPoll/25)
+
 	var orphans sync.WaitGroup
 	for _, r := range records {
-		if r.Endpoint != endpointOf(account.provider) || time.Since(swept[r.Reference]) < m.timing.reattempt || m.records.owned(r.Reference) {
+		if ctx.Err() != nil || m.records.owned(r.Reference) {
 			continue
 		}
 		swept[r.Reference] = time.Now()
 		orphans.Go(func() {
 			// One that stays unresolved goes on counting, which is all that matters here.
-			allocation, _ := m.Release(ctx, r.Reference)
-			m.logger.InfoContext(ctx, "found a session that a dead process left", "reference", r.Reference, "status", allocation.Status)
+			if allocation, _ := m.Release(ctx, r.Reference); allocation.Orphaned {
+				m.logger.InfoContext(ctx, "found a session that a dead process left", "reference", r.Reference, "status", allocation.Status)
+			}
 		})
 	}
 	orphans.Wait()

@@ -25,6 +25,7 @@ type holding struct {
 	turn     chan struct{}
 	resolved chan struct{}
 
+	saving  sync.Mutex // held while the file changes, so that readers need not wait for the disk
 	mu      sync.Mutex
 	record  record
 	session *Session // set while one is in use
@@ -46,17 +47,20 @@ func (h *holding) snapshot() record {
 
 // update changes the record in memory, and on disk if it can.
 func (h *holding) update(change func(*record)) error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	before := h.record
-	change(&h.record)
-	if h.record == before || h.isResolved() {
+	h.saving.Lock()
+	defer h.saving.Unlock()
+	before := h.snapshot()
+	r := before
+	if change(&r); r == before || h.isResolved() {
 		return nil
 	}
-	err := h.m.records.save(h.record)
+	err := h.m.records.save(r)
 	if err != nil {
-		h.m.logger.Warn("a recovery record is out of date", "reference", h.record.Reference, "error", err)
+		h.m.logger.Warn("a recovery record is out of date", "reference", r.Reference, "error", err)
 	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.record = r
 	return err
 }
 
@@ -76,12 +80,14 @@ func (h *holding) isResolved() bool {
 // resolve gives up the record and then the slot. In that order, whoever gets
 // the slot does not count the record against it.
 func (h *holding) resolve(status Status) error {
+	h.saving.Lock()
+	defer h.saving.Unlock()
 	h.mu.Lock()
 	h.record.Status = status
 	r := h.record
+	h.mu.Unlock()
 	err := h.m.records.remove(r.Reference, h.lock)
 	close(h.resolved)
-	h.mu.Unlock()
 	if err != nil {
 		h.m.logger.Warn("the record of a released session is left behind", "reference", r.Reference, "error", err)
 	}

@@ -145,7 +145,7 @@ func (m *Manager) Adapters() []remote.Adapter {
 // Stores returns the stores that credentials are read from.
 func (m *Manager) Stores() credentials.Stores { return m.stores }
 
-// Close releases every session, and waits up to 35 seconds for devices that
+// Close releases every session, and waits up to 30 seconds for devices that
 // are still being allocated, to release those too. If ctx ends during the call
 // it stops waiting for them. No cancellation cuts a release short, and a ctx
 // that had ended before is ignored, so a deferred Close works after Ctrl-C.

@@ -222,7 +222,9 @@ func (o *opening) connect(ctx context.Context, driver *webdriver.Session) (*Sess
 		}
 	}
 	if err == nil {
-		s.identity, err = o.checkIdentity(ctx, driver)
+		bounded, cancel := context.WithDeadline(ctx, s.deadline)
+		s.identity, err = o.checkIdentity(bounded, driver)
+		cancel()
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)

@@ -1,8 +1,10 @@
 package session
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -148,6 +150,11 @@ func (s recordStore) list(skip func(reference string) bool) ([]record, error) {
 		}
 	}
 	return records, nil
+}
+
+// sweepLock returns the lock of whoever is releasing the orphans at endpoint.
+func (s recordStore) sweepLock(endpoint string) *flock.Flock {
+	return flock.New(s.path(fmt.Sprintf("sweep-%.8x", sha256.Sum256([]byte(endpoint))), ".lock"))
 }
 
 // owned reports whether a live process holds the record. Its lock is shared, so

@@ -65,7 +65,7 @@ func (m *Manager) Reconcile(ctx context.Context, reference string) (Allocation, 
 	allocation, err := m.withUnused(ctx, reference, func(ctx context.Context, h *holding) error {
 		bounded, cancel := context.WithTimeout(ctx, m.timing.release)
 		defer cancel()
-		_ = h.settle(bounded, h.probe) // running out of time leaves the status as it was
+		h.settle(bounded, h.probe)
 		return context.Cause(ctx)
 	})
 	if errors.Is(err, ErrInUse) {
@@ -178,7 +178,10 @@ func (m *Manager) withUnused(ctx context.Context, reference string, act func(con
 // process's until leave is called. For one that is released it returns nothing.
 func (m *Manager) take(reference string) (h *holding, leave func(), err error) {
 	if h := m.holding(reference); h != nil {
-		if h.events == nil || h.snapshot().Status == StatusInUse {
+		if h.events == nil {
+			return nil, nil, fault.Errorf(ErrInUse, "allocation %s is being reconciled; try again in a moment", reference)
+		}
+		if h.snapshot().Status == StatusInUse {
 			return nil, nil, fault.Errorf(ErrInUse, "allocation %s is in use; close its session first", reference)
 		}
 		return h, func() {}, nil

@@ -3,12 +3,15 @@ package session_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/horizon-browser/sdk/credentials"
 	"github.com/horizon-browser/sdk/internal/testenv"
@@ -111,6 +114,30 @@ func TestTheNextOpenReleasesAnOrphanFirst(t *testing.T) {
 	if sessions := r.hub.Sessions(); !sessions[0].Deleted || r.hub.PeakSessions() != 1 {
 		t.Errorf("sessions = %+v, peak %d", sessions, r.hub.PeakSessions())
 	}
+}
+
+func TestOpensThatStartTogetherAllWaitForTheOrphansRelease(t *testing.T) {
+	r := newRig(t, 3)
+	dying := r.manager(session.Limits{})
+	for range 3 {
+		r.strand(dying)
+	}
+	r.show(dying.Close(t.Context()))
+	r.hub.ClearFaults()
+	r.hub.Inject(webdrivertest.Fault{Command: deleteSession, Delay: 200 * time.Millisecond, Times: 3})
+	first, second := r.manager(session.Limits{}), r.manager(session.Limits{})
+	var opens errgroup.Group
+	for _, m := range []*session.Manager{first, first, second} {
+		opens.Go(func() error {
+			_, err := m.Open(t.Context(), r.request("phone"))
+			if errors.Is(err, quota.ErrContended) {
+				return nil // as it may be on a busy machine
+			}
+			return err
+		})
+		time.Sleep(20 * time.Millisecond)
+	}
+	r.wantErr(opens.Wait(), nil)
 }
 
 func TestALiveOwnersSessionIsNeverTouched(t *testing.T) {

@@ -30,15 +30,15 @@ func (f finding) state() State {
 }
 
 // settle runs attempt when no other is running, and acts on its finding.
-func (h *holding) settle(ctx context.Context, attempt func(context.Context) finding) error {
+func (h *holding) settle(ctx context.Context, attempt func(context.Context) finding) {
 	select {
 	case h.turn <- struct{}{}:
 		defer func() { <-h.turn }()
 	case <-ctx.Done():
-		return ctx.Err()
+		return
 	}
 	if h.isResolved() {
-		return nil
+		return
 	}
 	found := attempt(ctx)
 	if found.status != StatusReleased {
@@ -46,18 +46,17 @@ func (h *holding) settle(ctx context.Context, attempt func(context.Context) find
 		if h.events != nil && h.events.current() == StateReleasing {
 			h.events.report(StateReleaseUnknown, "the release is not confirmed", h.unresolvedError())
 		}
-		return nil
+		return
 	}
 	_ = h.resolve(StatusReleased) // the device is free, whatever became of the file
 	h.events.report(found.state(), "the device is released", nil)
-	return nil
 }
 
 // release ends the session within budget, whatever becomes of ctx.
 func (h *holding) release(ctx context.Context, budget time.Duration) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), budget)
 	defer cancel()
-	if h.settle(ctx, h.end) == nil && h.isResolved() {
+	if h.settle(ctx, h.end); h.isResolved() {
 		return nil
 	}
 	return h.unresolvedError()
@@ -104,7 +103,7 @@ func (h *holding) delete(ctx context.Context, try int) Status {
 	}
 	if deadline, ok := ctx.Deadline(); ok && try < deleteTries {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*2/3)
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*3/4)
 		defer cancel()
 	}
 	if err := h.account.client.Attach(id).Delete(ctx); err != nil {
@@ -202,17 +201,21 @@ func (h *holding) tend(call *newSessionCall, wait time.Duration) {
 	}
 	closing, deadline := h.m.closing.Done(), h.snapshot().Deadline
 	for !h.isResolved() {
-		budget := h.m.timing.release
+		arrived := false
 		select {
 		case <-h.resolved:
 			return
 		case <-answered:
-			answered = nil
+			answered, arrived = nil, call.err == nil
 			h.acceptLate(call)
 		case <-closing:
-			closing, budget = nil, h.m.timing.lastTry
+			closing = nil
 		case <-time.After(min(wait, time.Until(deadline))):
 			wait = min(max(2*wait, h.m.timing.lookup), maxBackoff)
+		}
+		budget := h.m.timing.release
+		if closing == nil && !arrived {
+			budget = h.m.timing.lastTry
 		}
 		if h.release(context.Background(), budget) == nil {
 			return

@@ -227,6 +227,7 @@ func (r *rig) records() []string {
 func (r *rig) wantNothingHeld() {
 	r.Helper()
 	files, _ := filepath.Glob(filepath.Join(r.options.Root, "remote-allocations", "*"))
+	files = slices.DeleteFunc(files, func(path string) bool { return strings.HasPrefix(filepath.Base(path), "sweep-") })
 	if live := r.hub.LiveSessions(); len(live) > 0 || len(files) > 0 {
 		r.Errorf("%d sessions are live, and these files are left: %v", len(live), files)
 	}

@@ -52,6 +52,9 @@ func (s *Session) Reference() string { return s.holding.events.reference }
 // String returns the reference, so that printing a session leaks nothing.
 func (s *Session) String() string { return "session " + s.Reference() }
 
+// GoString is [Session.String], so that %#v reads none of the watchdog's state.
+func (s *Session) GoString() string { return s.String() }
+
 // State returns the session's present state.
 func (s *Session) State() State { return s.holding.events.current() }
 
@@ -132,7 +135,7 @@ func (s *Session) endedByProvider(ctx context.Context, err error) bool {
 }
 
 // Release ends the session and frees its slot. It waits for the outcome, at
-// most 35 seconds, even if ctx has ended. Later calls send nothing.
+// most 30 seconds, even if ctx has ended. Later calls send nothing.
 //
 // After [ErrReleaseUnknown] the slot stays counted, and the manager goes on trying.
 func (s *Session) Release(context.Context) error {

@@ -28,7 +28,7 @@ var defaultTiming = timing{
 	progress:  5 * time.Second,
 	slotPoll:  250 * time.Millisecond,
 	retry:     time.Second,
-	release:   35 * time.Second,
+	release:   30 * time.Second,
 	lastTry:   5 * time.Second,
 	lookup:    2 * time.Second,
 	reattempt: 30 * time.Second,
