@@ -90,7 +90,7 @@ func TestARefusalHoldsNothingAndKeepsTheProvidersWordsApart(t *testing.T) {
 			r := newRig(t, 1)
 			m := r.manager(session.Limits{})
 			r.hub.Inject(webdrivertest.Fault{Command: newSession, NotRun: true, Status: test.status, Body: test.body})
-			err := r.failToOpen(m, test.want)
+			err := r.openError(m, test.want)
 			if strings.Contains(err.Error(), "acme") || !strings.Contains(session.ProviderNote(err), "acme") {
 				t.Errorf("error %q, note %q", err, session.ProviderNote(err))
 			}
@@ -128,7 +128,7 @@ func TestALostReplyIsNeverAskedForAgain(t *testing.T) {
 			r.wantErr(m.Close(t.Context()), session.ErrAllocationUnknown)
 
 			next := r.manager(session.Limits{})
-			if err := r.failToOpen(next, quota.ErrFull); !strings.Contains(err.Error(), "unresolved") {
+			if err := r.openError(next, quota.ErrFull); !strings.Contains(err.Error(), "unresolved") {
 				t.Errorf("error = %v", err)
 			}
 			r.wantCount(newSession, 1)
@@ -147,7 +147,7 @@ func TestADeviceThatArrivesLateIsReleased(t *testing.T) {
 	m := r.manager(session.Limits{Allocation: time.Second})
 	hold, answer := gate(t)
 	r.hub.Inject(webdrivertest.Fault{Command: newSession, Hold: hold})
-	if err := r.failToOpen(m, session.ErrAllocationUnknown); !errors.Is(err, session.ErrAllocationTimeout) {
+	if err := r.openError(m, session.ErrAllocationUnknown); !errors.Is(err, session.ErrAllocationTimeout) {
 		t.Errorf("error = %v, want a timeout too", err)
 	}
 	if !r.sawProgress(session.StateAllocating) {
@@ -178,7 +178,7 @@ func TestCloseWaitsForTheDeviceOfACancelledOpen(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() { <-struck; cancel() }()
 	_, err := m.Open(ctx, r.request("phone"))
-	if !errors.Is(r.wantErr(err, session.ErrAllocationUnknown), context.Canceled) {
+	if !errors.Is(r.checked(err, session.ErrAllocationUnknown), context.Canceled) {
 		t.Errorf("error = %v, want the cancellation too", err)
 	}
 	time.AfterFunc(100*time.Millisecond, answer)
@@ -210,7 +210,7 @@ func TestAnUnprovedDeviceIsReleasedAndNeverReady(t *testing.T) {
 
 	r.hub.Inject(webdrivertest.Fault{Command: deleteSession, NotRun: true, Drop: true, Times: -1})
 	_, err = m.Open(t.Context(), r.request("real"))
-	if !errors.Is(r.wantErr(err, session.ErrAllocationUnknown), remote.ErrDeviceMismatch) {
+	if !errors.Is(r.checked(err, session.ErrAllocationUnknown), remote.ErrDeviceMismatch) {
 		t.Errorf("error = %v, want the mismatch too", err)
 	}
 	r.failToOpen(m, quota.ErrFull)
@@ -233,7 +233,7 @@ func TestWaitingForASlot(t *testing.T) {
 	_, err := other.Open(brief, request)
 	r.wantErr(err, context.Canceled)
 
-	time.AfterFunc(100*time.Millisecond, func() { r.show(first.Release(t.Context())) })
+	time.AfterFunc(100*time.Millisecond, func() { _ = r.show(first.Release(t.Context())) })
 	_, err = other.Open(t.Context(), request)
 	r.wantErr(err, nil)
 	if peak := r.hub.PeakSessions(); peak != 1 {

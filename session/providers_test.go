@@ -93,7 +93,7 @@ func TestAPlainGridHasNoDashboard(t *testing.T) {
 func TestWithoutTheProvidersRecordNothingIsProved(t *testing.T) {
 	forEach(t, deviceClouds, func(t *testing.T, r *rig, cloud *providersim.Cloud) {
 		cloud.Intercept(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) })
-		if err := r.failToOpen(r.manager(session.Limits{}), remote.ErrDeviceMismatch); !strings.Contains(err.Error(), "503") {
+		if err := r.openError(r.manager(session.Limits{}), remote.ErrDeviceMismatch); !strings.Contains(err.Error(), "503") {
 			t.Errorf("error = %v, want the reason why there is no evidence", err)
 		}
 		r.wantStates("validating allocating connecting releasing released_unverified failed")
@@ -102,7 +102,7 @@ func TestWithoutTheProvidersRecordNothingIsProved(t *testing.T) {
 }
 
 func TestALookupReleasesASessionWhoseReplyWasLost(t *testing.T) {
-	forEach(t, simulators, func(t *testing.T, r *rig, _ *providersim.Cloud) {
+	forEach(t, simulators, func(_ *testing.T, r *rig, _ *providersim.Cloud) {
 		m := r.manager(session.Limits{})
 		r.hub.Inject(webdrivertest.Fault{Command: newSession, Status: 504})
 		r.failToOpen(m, session.ErrAllocationUnknown)

@@ -122,7 +122,7 @@ func TestOpensThatStartTogetherAllWaitForTheOrphansRelease(t *testing.T) {
 	for range 3 {
 		r.strand(dying)
 	}
-	r.show(dying.Close(t.Context()))
+	_ = r.show(dying.Close(t.Context()))
 	r.hub.ClearFaults()
 	r.hub.Inject(webdrivertest.Fault{Command: deleteSession, Delay: 200 * time.Millisecond, Times: 3})
 	first, second := r.manager(session.Limits{}), r.manager(session.Limits{})
@@ -325,7 +325,7 @@ func TestAFleetSharesOneQuota(t *testing.T) {
 
 	// A lease ends at its session's deadline, not two minutes of allocation later.
 	r.strand(sameMachine)
-	r.show(sameMachine.Close(t.Context()))
+	_ = r.show(sameMachine.Close(t.Context()))
 	r.hub.ClearFaults()
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()

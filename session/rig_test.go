@@ -127,7 +127,7 @@ func (r *rig) manager(limits session.Limits) *session.Manager {
 		r.Fatal(err)
 	}
 	m.Hurry(limits)
-	r.Cleanup(func() { r.show(closeNow(m)) })
+	r.Cleanup(func() { _ = r.show(closeNow(m)) })
 	return m
 }
 
@@ -164,14 +164,25 @@ func (r *rig) open(m *session.Manager) *session.Session {
 	return s
 }
 
-func (r *rig) failToOpen(m *session.Manager, want error) error {
+func (r *rig) failToOpen(m *session.Manager, want error) {
+	r.Helper()
+	_ = r.openError(m, want)
+}
+
+func (r *rig) openError(m *session.Manager, want error) error {
 	r.Helper()
 	_, err := m.Open(r.Context(), r.request("phone"))
-	return r.wantErr(err, want)
+	return r.checked(err, want)
 }
 
 // wantErr checks that err matches want and, if want has a code, that it is err's.
-func (r *rig) wantErr(err, want error) error {
+func (r *rig) wantErr(err, want error) {
+	r.Helper()
+	_ = r.checked(err, want)
+}
+
+// checked returns err after wantErr's check.
+func (r *rig) checked(err, want error) error {
 	r.Helper()
 	if !errors.Is(r.show(err), want) || fault.CodeOf(want) != "" && fault.CodeOf(err) != fault.CodeOf(want) {
 		r.Fatalf("error = %v (%s), want %v", err, fault.CodeOf(err), want)

@@ -74,7 +74,7 @@ func TestTheDeadlineReleasesUnderABlockedCommand(t *testing.T) {
 			s := r.open(r.manager(session.Limits{Lifetime: 2 * time.Second}))
 			hold, _ := gate(t)
 			r.hub.Inject(webdrivertest.Fault{Hold: hold})
-			if err := r.wantErr(s.Do(t.Context(), test.command), test.want); !errors.Is(err, session.ErrExpired) || errors.Is(err, context.Canceled) {
+			if err := r.checked(s.Do(t.Context(), test.command), test.want); !errors.Is(err, session.ErrExpired) || errors.Is(err, context.Canceled) {
 				t.Errorf("error = %v, want an expiry and no cancellation", err)
 			}
 			r.awaitEnd(s)
@@ -90,7 +90,7 @@ func TestASessionThatTheProviderEndedIsNotReplaced(t *testing.T) {
 	r := newRig(t, 1)
 	s := r.open(r.manager(session.Limits{}))
 	r.hub.Expire(r.hub.Sessions()[0].ID)
-	if err := r.wantErr(s.Do(t.Context(), pay), session.ErrExpired); webdriver.DeliveryOf(err) != webdriver.Refused {
+	if err := r.checked(s.Do(t.Context(), pay), session.ErrExpired); webdriver.DeliveryOf(err) != webdriver.Refused {
 		t.Errorf("delivery = %v, want refused", webdriver.DeliveryOf(err))
 	}
 	r.awaitEnd(s)

@@ -25,7 +25,12 @@ func open(t *testing.T, url string) *redisslots.Leaser {
 	return leaser
 }
 
-func acquire(t *testing.T, leaser quota.SlotLeaser, holder string, lifetime time.Duration, want error) error {
+func acquire(t *testing.T, leaser quota.SlotLeaser, holder string, lifetime time.Duration, want error) {
+	t.Helper()
+	_ = acquireError(t, leaser, holder, lifetime, want)
+}
+
+func acquireError(t *testing.T, leaser quota.SlotLeaser, holder string, lifetime time.Duration, want error) error {
 	t.Helper()
 	err := leaser.Acquire(t.Context(), quota.Lease{Pool: "grid", Holder: holder, Limit: 2, Expires: time.Now().Add(lifetime)})
 	if !errors.Is(err, want) {
@@ -75,9 +80,9 @@ func TestAnOutageGrantsNothingAndShowsNoPassword(t *testing.T) {
 	address, stop := testenv.Redis(t, "--requirepass", "canary-right")
 	leaser := open(t, "redis://:canary-right@"+address)
 	acquire(t, leaser, "1", time.Hour, nil)
-	refused := acquire(t, open(t, "redis://:canary-wrong@"+address), "2", time.Hour, quota.ErrUnavailable)
+	refused := acquireError(t, open(t, "redis://:canary-wrong@"+address), "2", time.Hour, quota.ErrUnavailable)
 	stop()
-	down := acquire(t, leaser, "2", time.Hour, quota.ErrUnavailable)
+	down := acquireError(t, leaser, "2", time.Hour, quota.ErrUnavailable)
 	if text := errors.Join(refused, down).Error(); strings.Contains(text, "canary") {
 		t.Errorf("a password is shown: %s", text)
 	}
