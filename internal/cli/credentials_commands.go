@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -103,6 +104,9 @@ no binding gets one in the configuration file.`,
 }
 
 func (a *app) bindVariable(ctx context.Context, path string, ref credentials.Reference, variable string) error {
+	if holder := variableHolding(variable); holder != "" {
+		return fault.Errorf(errUsage, "--env was given the value of %s, so nothing was written; give the variable's name, without $", holder)
+	}
 	previous := ref.Binding
 	ref.Binding = credentials.Binding{Store: credentials.StoreEnvironment, Slot: variable}
 	if _, err := remote.Bind(ctx, path, ref, browser.Adapters()...); err != nil {
@@ -113,6 +117,20 @@ func (a *app) bindVariable(ctx context.Context, path string, ref credentials.Ref
 	}
 	_, err := fmt.Fprintf(a.stdout, "Bound %s of %s to the variable %s.\n", ref.Name, ref.Provider, variable)
 	return err
+}
+
+// variableHolding catches --env $KEY, which the shell turns into the secret. It
+// returns a variable whose value is text, unless text names a variable itself.
+func variableHolding(text string) string {
+	if _, isName := os.LookupEnv(text); isName || text == "" {
+		return ""
+	}
+	for _, pair := range os.Environ() {
+		if name, value, _ := strings.Cut(pair, "="); value == text {
+			return name
+		}
+	}
+	return ""
 }
 
 func (a *app) saveInKeychain(ctx context.Context, path string, config remote.Config, ref credentials.Reference, move bool) error {
@@ -136,7 +154,8 @@ func (a *app) saveInKeychain(ctx context.Context, path string, config remote.Con
 	case credentials.Unavailable:
 		return fault.Errorf(credentials.ErrUnavailable, "%s", readiness.Advice)
 	}
-	secret, err := a.readSecret(ctx, fmt.Sprintf("%s for %s at %s: ", ref.Name, ref.Provider, ref.Origin))
+	// The prompt shows api_endpoint too, as an imported profile may have chosen it.
+	secret, err := a.readSecret(ctx, fmt.Sprintf("%s for %s at %s: ", ref.Name, ref.Provider, describeProvider(config.Providers[ref.Provider])))
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/horizon-browser/sdk/credentials"
 	"github.com/horizon-browser/sdk/remote"
+	"github.com/horizon-browser/sdk/session/browser"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 )
 
@@ -44,6 +45,7 @@ mend what fails. It starts no browser and contacts no provider. The exit code is
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			config, findings := a.examineConfig()
 			findings = append(findings, examineProviders(cmd.Context(), config)...)
+			findings = append(findings, examineTargets(config.WithDefaults())...)
 			findings = append(findings, examineBrowsers(len(config.Targets) > 0)...)
 			if err := a.printFindings(findings, asJSON); err != nil {
 				return err
@@ -108,6 +110,33 @@ func examineProviders(ctx context.Context, config remote.Config) (findings []fin
 				result.Status = verdictWarn // A running host may well have it.
 			}
 			findings = append(findings, result)
+		}
+	}
+	return findings
+}
+
+// examineTargets lists only the targets that load and yet are unlikely to open.
+func examineTargets(config remote.Config) (findings []finding) {
+	adapters := map[string]remote.Adapter{remote.Generic().Name(): remote.Generic()}
+	for _, adapter := range browser.Adapters() {
+		adapters[adapter.Name()] = adapter
+	}
+	for _, name := range slices.Sorted(maps.Keys(config.Targets)) {
+		target := config.Targets[name]
+		provider := config.Providers[target.Provider]
+		adapter := adapters[provider.Adapter]
+		_, hasRecords := adapter.(remote.StatusReader)
+		report := func(status verdict, detail string) {
+			findings = append(findings, finding{"target " + name, status, detail})
+		}
+		switch _, err := adapter.Capabilities(remote.Request{Provider: provider, Target: target}); {
+		case err != nil:
+			report(verdictFail, err.Error())
+		case target.Device.Kind != remote.DevicePhysical || len(provider.TrustedDevices) > 0:
+		case !hasRecords:
+			report(verdictWarn, "it requires a physical device, which few grids can prove; list the device under trusted_devices, or set device.kind to any")
+		case remote.APIEndpoint(adapter, provider) == "":
+			report(verdictFail, "it requires a physical device, and without the provider's API each session would be rejected; set api_endpoint, or set device.kind to any")
 		}
 	}
 	return findings

@@ -30,6 +30,9 @@ func TestOwnDevice(t *testing.T) {
 
 // TestSimulatedDevice makes sure that the check works before anyone pays for it.
 func TestSimulatedDevice(t *testing.T) {
+	if os.Getenv("HORIZON_BROWSER_SMOKE_TARGET") != "" {
+		t.Skip("a simulator's results must not be taken for the real device's")
+	}
 	browsertest.Require(t, launch.Chromium)
 	driver, err := launch.StartDriver(t.Context(), launch.Options{Backend: launch.Chromium, Args: []string{browsertest.LoopbackOnly}})
 	if err != nil {
