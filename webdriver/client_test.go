@@ -160,6 +160,34 @@ func TestLegacyDialect(t *testing.T) {
 	}
 }
 
+func TestAFailureUnderHTTP200IsNoSuccess(t *testing.T) {
+	client, hub := connect(t, webdriver.Options{})
+	session := must(client.NewSession(t.Context(), nil))
+	const stale = `{"value":{"error":"stale element reference","message":"gone"}}`
+	for body, want := range map[string]error{
+		stale: webdriver.ErrStaleElement,
+		`{"status":"error","message":"the device is offline"}`: webdriver.ErrOutcomeUnknown,
+	} {
+		hub.Inject(webdrivertest.Fault{Status: 200, Body: body})
+		if err := session.Element("pay").Click(t.Context()); !errors.Is(err, want) {
+			t.Errorf("%s gave %v, want %v", body, err, want)
+		}
+	}
+	hub.Inject(webdrivertest.Fault{Status: 200, Body: stale})
+	if _, err := session.Execute(t.Context(), "return lastFailure"); err != nil {
+		t.Errorf("a script's result was taken for a failure: %v", err)
+	}
+}
+
+func TestAUserNameDoesNotHideAReason(t *testing.T) {
+	hub := webdrivertest.NewHub(webdrivertest.Options{Username: "al", Password: password})
+	defer hub.Close()
+	client := must(webdriver.NewRemote(hub.URL, webdriver.Options{Auth: webdriver.BasicAuth("al", password), TLS: hub.TLSConfig()}))
+	if _, err := client.Attach("gone").Title(t.Context()); !errors.Is(err, webdriver.ErrInvalidSession) {
+		t.Errorf("got %v, want an invalid session id", err)
+	}
+}
+
 func TestNothingShowsASecret(t *testing.T) {
 	client, hub := connect(t, webdriver.Options{})
 	session := must(client.NewSession(t.Context(), nil))

@@ -41,23 +41,40 @@ var refusals = []string{
 	"unknown command", "unknown method", "unsupported operation",
 }
 
+// otherReasons are the rest of the specification's errors.
+var otherReasons = []string{
+	"insecure certificate", "javascript error", "move target out of bounds", "script timeout", "timeout",
+	"unable to capture screen", "unknown error",
+}
+
 var reasonSyntax = regexp.MustCompile(`^[a-z]+( [a-z]+){0,4}$`)
 
 func (c *Client) decode(req request, status int, body []byte) (*reply, error) {
 	r := &reply{httpStatus: status}
 	isJSON := json.Unmarshal(body, r) == nil
 	var legacyStatus int
-	_ = json.Unmarshal(r.Status, &legacyStatus) // absent in a W3C reply
+	isLegacy := json.Unmarshal(r.Status, &legacyStatus) == nil
 	if status/100 != 2 || legacyStatus != 0 {
 		return nil, c.refusal(req, r, legacyStatus, body)
 	}
-	if isJSON && (r.Value != nil || r.Status != nil || r.SessionID != nil) {
+	if isJSON && req.returnsNothing && r.holdsError() {
+		return nil, c.refusal(req, r, 0, body)
+	}
+	if isJSON && (r.Value != nil || isLegacy || r.SessionID != nil) {
 		return r, nil
 	}
 	if len(bytes.TrimSpace(body)) == 0 {
 		return nil, req.unreadable(status, "the reply is empty")
 	}
 	return nil, req.unreadable(status, "the reply is not a WebDriver one: "+c.scrub(req, string(body)))
+}
+
+// holdsError reports whether the value has the form of a W3C error.
+func (r *reply) holdsError() bool {
+	var value struct {
+		Error string `json:"error"`
+	}
+	return json.Unmarshal(r.Value, &value) == nil && value.Error != ""
 }
 
 // refusal reads a reply that reports a failure.
@@ -71,7 +88,10 @@ func (c *Client) refusal(req request, r *reply, legacyStatus int, body []byte) *
 	}
 	_ = json.Unmarshal(r.Value, &value) // whatever is missing has a fallback
 	message := cmp.Or(value.Message, jsonText(r.Value), jsonText(r.Message))
-	reason := c.secrets.String(value.Error)
+	reason := value.Error
+	if !slices.Contains(refusals, reason) && !slices.Contains(otherReasons, reason) { // a user's name may be part of one
+		reason = c.secrets.String(reason)
+	}
 	if !reasonSyntax.MatchString(reason) {
 		message, reason = cmp.Or(message, value.Error), ""
 		if r.Value != nil && legacyStatus != 0 {

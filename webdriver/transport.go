@@ -24,6 +24,9 @@ type request struct {
 	body         any
 	allocates    bool // New Session
 	reads        bool // a POST that changes nothing
+	// returnsNothing means that the value is no script's result, so one in the
+	// form of an error is an error even under HTTP 200.
+	returnsNothing bool
 }
 
 func (r request) failure(delivery Delivery, status int, message string) *Error {
@@ -38,6 +41,7 @@ func (r request) unreadable(status int, why string) *Error { return r.failure(Ma
 
 // call sends req and decodes the reply's value into result.
 func (c *Client) call(ctx context.Context, req request, result any) error {
+	req.returnsNothing = result == nil && !strings.HasPrefix(req.path, "/execute")
 	reply, err := c.send(ctx, req)
 	if err != nil || result == nil {
 		return err
