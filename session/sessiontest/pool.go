@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -34,10 +36,16 @@ type Pool struct {
 	Options browser.Options
 
 	mu    sync.Mutex
-	turns map[string]chan struct{} // by target; full while a test has it
+	turns map[string]*turn // by target
 	idle  map[string]*warm
 	// starved counts the tests that wait for a slot, which an idle browser may be holding.
 	starved int
+}
+
+// A turn is the right to one target's browser.
+type turn struct {
+	taken  chan struct{}          // full while a test has it
+	holder atomic.Pointer[string] // that test's name
 }
 
 // Run runs the tests and closes the pool. It returns the code for [os.Exit].
@@ -51,15 +59,23 @@ func (p *Pool) Run(m *testing.M) int {
 }
 
 // Open is like the package's [Open], but gives the browser back to the pool when t ends.
+// Until then a second Open of that target, by t or by a subtest, fails.
 func (p *Pool) Open(t testing.TB, target string) *browser.Browser {
 	t.Helper()
 	target = cmp.Or(target, chosenTargets()[0])
 	ctx, cancel := openContext(t)
 	defer cancel()
 	turn := p.turn(target)
+	if holder := turn.holder.Load(); holder != nil && strings.HasPrefix(t.Name()+"/", *holder+"/") {
+		t.Fatalf("sessiontest: %s has the pool's browser until it ends, so this Open would wait for ever; pass that browser on", *holder)
+	}
 	select {
-	case turn <- struct{}{}:
-		t.Cleanup(func() { <-turn })
+	case turn.taken <- struct{}{}:
+		turn.holder.Store(new(t.Name()))
+		t.Cleanup(func() {
+			turn.holder.Store(nil)
+			<-turn.taken
+		})
 	case <-ctx.Done():
 		t.Fatalf("sessiontest: other tests kept the browser until the deadline")
 	}
@@ -68,7 +84,11 @@ func (p *Pool) Open(t testing.TB, target string) *browser.Browser {
 		t.Fatalf("sessiontest: cannot open %s: %v", cmp.Or(target, "a local browser"), err)
 	}
 	t.Cleanup(func() {
-		if !t.Failed() {
+		if panicking() { // the process is about to end, and Run will not get to close the pool
+			if err := p.Close(); err != nil {
+				t.Errorf("sessiontest: %v", err)
+			}
+		} else if !t.Failed() {
 			if err := w.reset(p.Options.URL); err != nil {
 				t.Logf("sessiontest: the browser is not reused, as its reset failed: %v", err)
 			} else if p.keep(target, w) {
@@ -80,14 +100,14 @@ func (p *Pool) Open(t testing.TB, target string) *browser.Browser {
 	return w.Browser
 }
 
-func (p *Pool) turn(target string) chan struct{} {
+func (p *Pool) turn(target string) *turn {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.turns == nil {
-		p.turns, p.idle = map[string]chan struct{}{}, map[string]*warm{}
+		p.turns, p.idle = map[string]*turn{}, map[string]*warm{}
 	}
 	if p.turns[target] == nil {
-		p.turns[target] = make(chan struct{}, 1)
+		p.turns[target] = &turn{taken: make(chan struct{}, 1)}
 	}
 	return p.turns[target]
 }

@@ -27,6 +27,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -103,16 +104,30 @@ func openContext(t testing.TB) (context.Context, context.CancelFunc) {
 
 // finish reports t's result and closes b.
 func finish(t testing.TB, b *browser.Browser, root string) {
-	if t.Failed() {
+	failed := t.Failed() || panicking()
+	if failed {
 		keepEvidence(t, b, root)
 	}
-	if !t.Skipped() || t.Failed() {
-		if err := mark(b, !t.Failed(), t.Name()); err != nil {
+	if !t.Skipped() || failed {
+		if err := mark(b, !failed, t.Name()); err != nil {
 			t.Logf("sessiontest: the provider's dashboard was not told the result: %v", err)
 		}
 	}
 	if err := b.Close(context.Background()); err != nil {
 		t.Errorf("sessiontest: %v", err)
+	}
+}
+
+// panicking reports whether a clean-up runs because its test panicked. The
+// testing package marks such a test as failed only after its clean-ups.
+func panicking() bool {
+	var callers [32]uintptr
+	frames := runtime.CallersFrames(callers[:runtime.Callers(0, callers[:])])
+	for {
+		frame, more := frames.Next()
+		if found := frame.Function == "runtime.gopanic"; found || !more {
+			return found
+		}
 	}
 }
 

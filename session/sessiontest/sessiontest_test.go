@@ -84,6 +84,34 @@ func TestAFailureKeepsEvidenceAndMarksTheDashboard(t *testing.T) {
 	}
 }
 
+// unfinished is a test whose clean-ups and fatal error the real one can watch.
+type unfinished struct{ failing }
+
+func (*unfinished) Failed() bool                      { return false }
+func (*unfinished) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
+
+// run calls test and then the clean-ups as the testing package does, and returns what it panicked with.
+func (u *unfinished) run(test func()) (panicked any) {
+	defer func() { panicked = recover() }()
+	defer u.end()
+	test()
+	return nil
+}
+
+func TestAPanicIsAFailureAndLeavesNoDevice(t *testing.T) {
+	cloud, opts := startCloud(t)
+	pool := sessiontest.Pool{Options: opts}
+	defer pool.Close()
+	test := &unfinished{failing{TB: t}}
+	panicked := test.run(func() {
+		pool.Open(test, "a")
+		pool.Open(test, "a")
+	})
+	if !strings.Contains(fmt.Sprint(panicked), "would wait for ever") || marks(cloud) != "failed live=false" {
+		t.Errorf("a second Open gave %v; sessions: %s", panicked, marks(cloud))
+	}
+}
+
 func TestEachQueuesForTheQuota(t *testing.T) {
 	hub := webdrivertest.NewHub(webdrivertest.Options{})
 	defer hub.Close()
