@@ -86,6 +86,19 @@ func testLooking(t *testing.T, agent, plan *client) {
 		t.Errorf("an agent got %d bytes and a file of %d, %v", len(spilled.text()), len(saved), err)
 	}
 
+	agent.call("evaluate", args{"expression": "[...Array(40)].forEach(() => console.log(document.body.appendChild(document.createElement('h2')).textContent = 'long '.repeat(400)))"})
+	for tool, arguments := range map[string]args{"query": {"selector": "h2"}, "snapshot": {"format": "nodes"}, "wait": {"selector": "h2"}} {
+		if size := len(agent.call(tool, arguments, "truncated=true").text()); size > 21_000 {
+			t.Errorf("%s gave an agent %d bytes", tool, size)
+		}
+	}
+	plan.call("query", args{"selector": "h2"}, "truncated=null", "nodes/39/role=heading")
+	logged := agent.call("console", nil, "more=true")
+	last := len(logged.StructuredContent.(args)["messages"].([]any)) - 1
+	if len(logged.text()) > 21_000 || logged.at("next_sequence") != logged.at(fmt.Sprintf("messages/%d/sequence", last)) {
+		t.Errorf("the console gave %d bytes, to go on after %s", len(logged.text()), logged.at("next_sequence"))
+	}
+
 	agent.call("resize", args{"width": 2000, "height": 500}, "applied/width=2000")
 	shot := agent.call("screenshot", nil)
 	inline, _, err := image.DecodeConfig(bytes.NewReader(shot.Content[1].(*mcp.ImageContent).Data))

@@ -123,6 +123,24 @@ func TestHandoffTool(t *testing.T) {
 	c.call("handoff", args{"resume_request_id": id, "wait": false}, "handoff_pending=false")
 }
 
+func TestAHandoffThatNobodyCouldAnswerIsRefused(t *testing.T) {
+	c := connect(t, hostOn(t, webdrivertest.NewHub(webdrivertest.Options{})), mcpserver.Options{Unattended: true}, nil)
+	c.panelID = c.call("create", phone).at("panel/panel_id")
+	c.fail("handoff", args{"reason": "Log in"}, "handoff_unavailable", "--console")
+	c.call("panel", nil, "handoff_pending=false")
+}
+
+func TestAListThatAllocatesIsNotReadOnly(t *testing.T) {
+	for target, readOnly := range map[string]bool{"": true, hubconfig.Target: false} {
+		c := connect(t, newHost(t, panel.Options{}), mcpserver.Options{First: &panel.Request{Target: target}}, nil)
+		for tool, err := range c.Tools(t.Context(), nil) {
+			if err != nil || tool.Name == "browser_list" && tool.Annotations.ReadOnlyHint != readOnly {
+				t.Errorf("with the target %q: %+v, %v", target, tool, err)
+			}
+		}
+	}
+}
+
 func TestProviderToolsOnASimulatedCloud(t *testing.T) {
 	cloud := providersim.BrowserStack(providersim.Options{})
 	t.Cleanup(cloud.Close)

@@ -27,6 +27,26 @@ func (c *call) render(out any) (*mcp.CallToolResult, error) {
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, StructuredContent: structured}, nil
 }
 
+// agentValueBytes is what MCP clients pass on to a model without cutting or refusing it.
+const agentValueBytes = 20_000
+
+// fit keeps for an agent the first of items that fit in agentValueBytes, at
+// least one, and reports whether it dropped any.
+func fit[T any](c *call, items *[]T) (cut bool) {
+	if c.isPlan {
+		return false
+	}
+	size := 0
+	for i, item := range *items {
+		encoded, _ := encode(item) // render reports the failure
+		if size += len(encoded) + 1; size > agentValueBytes && i > 0 {
+			*items = (*items)[:i]
+			return true
+		}
+	}
+	return false
+}
+
 func encode(value any) (json.RawMessage, error) {
 	var buffer bytes.Buffer
 	encoder := json.NewEncoder(&buffer)

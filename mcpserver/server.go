@@ -41,6 +41,9 @@ type Options struct {
 	First *panel.Request
 	// FirstForPlans gives only plans that first panel; agents create their own.
 	FirstForPlans bool
+	// Unattended says that no console is served, so that nobody could hand a
+	// panel back. browser_handoff is then refused.
+	Unattended bool
 	// OnCall is told of each call after it ends. Calls may overlap.
 	OnCall func(Call)
 	// Version is the server's, as [Serve] tells its client.
@@ -84,7 +87,7 @@ func newToolset(host *panel.Host, opts Options) *toolset {
 }
 
 func (ts *toolset) addTo(server *mcp.Server) {
-	for _, t := range slices.Concat(panelTools(), pageTools(), actionTools(), windowTools(), captureTools(), providerTools()) {
+	for _, t := range slices.Concat(ts.panelTools(), pageTools(), actionTools(), windowTools(), captureTools(), providerTools()) {
 		server.AddTool(t.Tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return ts.handle(ctx, t, req), nil
 		})

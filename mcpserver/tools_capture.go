@@ -129,5 +129,8 @@ func console(c *call, in consoleArguments) (consoleLog, error) {
 		})
 		return err
 	})
+	if fit(c, &out.Messages) {
+		out.More, out.NextSequence = true, out.Messages[len(out.Messages)-1].Sequence
+	}
 	return out, err
 }

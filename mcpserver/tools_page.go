@@ -19,11 +19,10 @@ import (
 	"github.com/horizon-browser/sdk/session/page"
 )
 
-// What MCP clients pass on to a model without cutting or refusing it.
+// The largest picture that MCP clients pass on to a model.
 const (
-	agentValueBytes = 20_000
-	imageSide       = 1568
-	imageBytes      = 700_000
+	imageSide  = 1568
+	imageBytes = 700_000
 )
 
 func pageTools() []tool {
@@ -93,6 +92,7 @@ func snapshot(c *call, in snapshotArguments) (*mcp.CallToolResult, error) {
 	case err != nil:
 		return nil, err
 	case asNodes:
+		nodes.Truncated = fit(c, &nodes.Nodes) || nodes.Truncated
 		return c.render(nodes)
 	}
 	return c.render(outline)
@@ -109,6 +109,7 @@ func (in *queryArguments) check() error { return in.element().Validate() }
 type matches struct {
 	*receipt
 	page.Matches
+	Truncated bool `json:"truncated,omitempty"`
 }
 
 func query(c *call, in queryArguments) (matches, error) {
@@ -119,6 +120,7 @@ func query(c *call, in queryArguments) (matches, error) {
 		out.Matches, err = b.Query(ctx, in.element(), in.MaxResults)
 		return err
 	})
+	out.Truncated = fit(c, &out.Nodes)
 	return out, err
 }
 
@@ -142,6 +144,7 @@ func (in *waitArguments) check() error {
 type waited struct {
 	*receipt
 	page.Waited
+	Truncated bool `json:"truncated,omitempty"`
 }
 
 // waitReplyTime lets a wait use its whole timeout, and still hear the page's last word.
@@ -163,6 +166,7 @@ func wait(c *call, in waitArguments) (waited, error) {
 		out.Waited, err = b.Wait(ctx, in.element(), conditions...)
 		return err
 	})
+	out.Truncated = fit(c, &out.Nodes)
 	if errors.Is(err, page.ErrWaitTimeout) && time.Since(c.started) < timeout {
 		err = fmt.Errorf("%w; one call waits at most %v, so call again to go on waiting", err, agentCallTime)
 	}

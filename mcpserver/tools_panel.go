@@ -21,12 +21,20 @@ const progressInterval = 2 * time.Second
 
 var (
 	errCreateTimeout  error = fault.Code("create_timeout")
+	errUnattended     error = fault.Code("handoff_unavailable")
 	errHandoffTimeout error = fault.Code("handoff_timeout")
 )
 
-func panelTools() []tool {
+func (ts *toolset) panelTools() []tool {
+	listing, first := readsHost, ""
+	if ts.First != nil && !ts.FirstForPlans {
+		first = " On a host that never had one, this opens the first."
+		if ts.First.Target != "" { // clients run read-only tools without asking
+			listing, first = sets, " On a host that never had one, this opens a billed remote device."
+		}
+	}
 	return []tool{
-		define("list", readsHost, "List your browser panels. On a host that never had one, this opens the first.", list),
+		define("list", listing, "List your browser panels."+first, list),
 		define("panel", readsHost, "Describe a panel: its state, page, device and what it supports.", describePanel),
 		define("create", adds, "Open a panel: a local browser, or a billed remote device with target. "+
 			"If its state is allocating, go on; later calls wait for it.", create),
@@ -252,6 +260,9 @@ type handoffResult struct {
 
 func handoff(c *call, in handoffArguments) (handoffResult, error) {
 	out := handoffResult{PanelID: in.PanelID, RequestID: in.ResumeRequestID}
+	if c.Unattended {
+		return out, fault.Errorf(errUnattended, "this host has no console in which a person could take over; ask the user to start it with --console")
+	}
 	p, err := c.panel(in.PanelID)
 	if err == nil && out.RequestID == "" {
 		out.RequestID, err = p.RequestHandoff(c.Caller, in.Reason)

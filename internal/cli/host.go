@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/privatefile"
 	"github.com/horizon-browser/sdk/mcpserver"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
@@ -18,6 +19,8 @@ import (
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 )
+
+const maxActorBytes = 128
 
 // A host has a command's browsers: in this process, or in the shared `serve`.
 type host struct {
@@ -38,6 +41,9 @@ func (h *host) shared() bool { return h.panels == nil }
 func (a *app) openHost(ctx context.Context, flags *hostFlags) (*host, error) {
 	if err := flags.check(); err != nil {
 		return nil, err
+	}
+	if len(mcpserver.DefaultCaller().Actor) > maxActorBytes {
+		return nil, fault.Errorf(errUsage, "HORIZON_BROWSER_ACTOR is over the limit of %d bytes", maxActorBytes)
 	}
 	root, err := privatefile.Root("")
 	if err != nil {
@@ -88,6 +94,7 @@ func (h *host) start(flags *hostFlags) error {
 			}
 		}
 	}
+	h.tools.Unattended = !flags.console.enabled && flags.console.port == 0
 	return h.serveConsole(flags.console)
 }
 
@@ -155,6 +162,11 @@ func (h *host) listen(root, target string) (<-chan error, error) {
 	if err != nil {
 		return nil, err
 	}
+	return h.serve(l, target), nil
+}
+
+// serve is listen on a socket that is open already.
+func (h *host) serve(l net.Listener, target string) <-chan error {
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
 	go func() {
@@ -165,5 +177,5 @@ func (h *host) listen(root, target string) (<-chan error, error) {
 		cancel()
 		return <-ended
 	})
-	return ended, nil
+	return ended
 }

@@ -114,13 +114,16 @@ web console, where you watch panels and take over, goes to stderr.`,
   horizon-browser serve --target ios_phone`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			// First, so that a second host fails before it prints a link to its console.
+			socket, err := mcpserver.Listen("")
+			if err != nil {
+				return err
+			}
+			defer socket.Close()
 			return a.withHost(cmd.Context(), &flags, func(ctx context.Context, h *host, target string) error {
 				// An agent that only looks for panels starts nothing, unless the flags say what to start.
 				h.tools.FirstForPlans = target == "" && flags.backend == "" && flags.emulate == ""
-				ended, err := h.listen("", target)
-				if err != nil {
-					return err
-				}
+				ended := h.serve(socket, target)
 				fmt.Fprintln(a.stderr, "Serving. Agents join with `horizon-browser mcp --connect`; Ctrl-C releases every device.")
 				select {
 				case err := <-ended:

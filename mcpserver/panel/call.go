@@ -171,6 +171,10 @@ func (c *Call) run(ctx context.Context, do func(context.Context, *browser.Browse
 		if strayed := p.leaveForeignFile(ctx); strayed != nil {
 			err = strayed
 		}
+		// A local browser has crashed or was quit. A remote session ends by itself.
+		if errors.Is(err, webdriver.ErrInvalidSession) && p.browser.Session() == nil {
+			p.end(err)
+		}
 		// The reason for an interruption says more than "context canceled",
 		// but must not hide that a click may have happened.
 		interrupted := errors.Is(err, context.Canceled) && fault.CodeOf(context.Cause(ctx)) != ""

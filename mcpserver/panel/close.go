@@ -61,7 +61,7 @@ func (p *Panel) close(ctx context.Context, verdict *Verdict) error {
 	p.mu.Lock()
 	p.verdict = verdict
 	p.mu.Unlock()
-	p.end(fault.Errorf(ErrClosed, "panel %s was closed; create a new one", p.id))
+	p.end(fault.Errorf(ErrClosed, "panel %s was closed", p.id))
 	select {
 	case <-p.gone:
 		return p.teardownErr

@@ -9,10 +9,13 @@ import (
 	"testing"
 
 	"github.com/horizon-browser/sdk/credentials"
+	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
 	"github.com/horizon-browser/sdk/internal/testenv/hubconfig"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/session/browser"
+	"github.com/horizon-browser/sdk/webdriver"
+	"github.com/horizon-browser/sdk/webdriver/launch"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
 )
 
@@ -50,6 +53,22 @@ func wantError(t *testing.T, what string, err, want error) {
 	t.Helper()
 	if !errors.Is(err, want) {
 		t.Errorf("%s gave %v, want %v", what, err, want)
+	}
+}
+
+func TestAPanelEndsWithItsLocalBrowser(t *testing.T) {
+	browsertest.Require(t, launch.Chromium)
+	host, err := panel.NewHost(panel.Options{Browser: browser.Options{Root: t.TempDir(), Local: launch.Options{Args: []string{browsertest.LoopbackOnly}}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer host.Close()
+	p := open(t, host, ada, panel.Request{})
+	gone := &webdriver.Error{Reason: "invalid session id"} // what a driver says once its browser has died
+	err = p.Start(t.Context(), ada, panel.Action{}, func(context.Context, *browser.Browser) error { return gone }).Wait()
+	wantError(t, "the call", err, webdriver.ErrInvalidSession)
+	if len(host.Panels(ada)) != 0 || p.Info(ada).Open() {
+		t.Errorf("the panel is still %s", p.Info(ada).State)
 	}
 }
 
