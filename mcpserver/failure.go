@@ -66,7 +66,7 @@ var nextSteps = map[string]string{
 func (c *call) failure(err error) *mcp.CallToolResult {
 	own := codeOf(err)
 	code, message := cmp.Or(toolCodes[own], own), err.Error()
-	if c.opening {
+	if c.lacksDevice() {
 		code = cmp.Or(openingCodes[own], code)
 	}
 	if errors.Is(err, session.ErrAllocationUnknown) { // that a device may be held matters most
@@ -80,6 +80,16 @@ func (c *call) failure(err error) *mcp.CallToolResult {
 	}
 	text := fmt.Sprintf("%s failed (%s): %s", strings.TrimSpace("browser action "+c.receipt.ActionID), code, c.host.Mask(message))
 	return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+}
+
+// lacksDevice reports whether the call's panel is a remote one that never
+// opened. An agent may learn that from any call, once create has returned.
+func (c *call) lacksDevice() bool {
+	if c.on == nil {
+		return false
+	}
+	info := c.on.Info(c.Caller)
+	return info.RemoteTarget != "" && info.RemoteDevice == ""
 }
 
 // The codes of failures that have none of their own.

@@ -65,9 +65,8 @@ type call struct {
 	request *mcp.CallToolRequest
 	started time.Time
 	isPlan  bool
-	opening bool // a panel
 
-	// on and receipt are set once an action has been started.
+	// on is set once the call has found its panel, and receipt once it has started an action.
 	on      *panel.Panel
 	receipt receipt
 	stable  map[string]json.RawMessage
@@ -134,7 +133,10 @@ type timed struct {
 	TimeoutMillis int `json:"timeout_millis" default:"15000" clamp:"1 60000"`
 }
 
-func (c *call) panel(id string) (*panel.Panel, error) { return c.host.Panel(c.Caller, id) }
+func (c *call) panel(id string) (_ *panel.Panel, err error) {
+	c.on, err = c.host.Panel(c.Caller, id)
+	return c.on, err
+}
 
 // A starter is [panel.Panel.Start] or [panel.Panel.StartWatch].
 type starter func(*panel.Panel, context.Context, panel.Caller, panel.Action, func(context.Context, *browser.Browser) error) *panel.Call
@@ -169,6 +171,6 @@ func (c *call) start(start starter, on timed, action panel.Action, do func(conte
 
 func (c *call) await(p *panel.Panel, started *panel.Call) error {
 	placed(c.ctx)
-	c.on, c.receipt = p, receipt{p.ID(), started.ID()}
+	c.receipt = receipt{p.ID(), started.ID()}
 	return started.Wait()
 }

@@ -55,6 +55,17 @@ func TestAnAgentHearsOfASlowAllocationAndGoesOn(t *testing.T) {
 	c.call("panel", nil, "state=ready", "remote_device=unverified hardware", "protocol=web_driver", "support/network_capture=unsupported")
 }
 
+func TestALateRefusalHasTheCodeOfACreate(t *testing.T) {
+	t.Parallel()
+	hub, hold := webdrivertest.NewHub(webdrivertest.Options{}), make(chan struct{})
+	hub.Inject(webdrivertest.Fault{Command: "POST /session", NotRun: true, Hold: hold, Status: 429})
+	c := connect(t, hostOn(t, hub), mcpserver.Options{}, nil)
+	c.panelID = c.call("create", args{"target": hubconfig.Target, "timeout_millis": 1}, "panel/state=allocating").at("panel/panel_id")
+	close(hold)
+	c.fail("snapshot", nil, "remote_allocation_failed")
+	c.fail("panel", nil, "remote_allocation_failed")
+}
+
 func TestACreateThatIsGivenUpReleasesItsDevice(t *testing.T) {
 	t.Parallel()
 	for name, giveUp := range map[string]func(*client, <-chan struct{}){

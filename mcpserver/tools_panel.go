@@ -148,7 +148,7 @@ func create(c *call, in createArguments) (created, error) {
 // allocating. A plan, or a caller that has gone, gives the device back.
 func (c *call) awaitOpen(p *panel.Panel, timeout time.Duration) error {
 	placed(c.ctx)
-	c.opening, c.receipt = true, receipt{p.ID(), p.Info(c.Caller).CreationID}
+	c.on, c.receipt = p, receipt{p.ID(), p.Info(c.Caller).CreationID}
 	ctx, cancel := context.WithTimeout(c.ctx, c.limit(cmp.Or(timeout, 24*time.Hour)))
 	defer cancel()
 	var err error

@@ -200,6 +200,7 @@ func TestNothingShowsASecret(t *testing.T) {
 	for _, f := range []webdrivertest.Fault{
 		{Drop: true}, {Status: 500, Body: echo}, {Status: 200, Body: echo},
 		{Status: 500, Body: fmt.Sprintf(`{"value":{"error":%q,"message":%[1]q}}`, echo)},
+		{Status: 500, Body: "see https://cdn.example.net/video.mp4?signature=canary"},
 		{Status: 500, Body: strings.Repeat("x", 590) + password},
 	} {
 		hub.Inject(f)

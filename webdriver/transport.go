@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync/atomic"
 
@@ -142,10 +143,14 @@ func (c *Client) lost(ctx context.Context, req request, connected bool, err erro
 	return failure
 }
 
+// linkQuery finds the query of a link, which may be its signature.
+var linkQuery = regexp.MustCompile(`(://[^\s?"']*\?)[^\s"']+`)
+
 // scrub makes a server's words fit to show: no secrets, one line, bounded.
 func (c *Client) scrub(req request, text string) string {
 	const maxRunes = 600
 	text = redact.New(req.sessionID).String(c.secrets.String(text))
+	text = linkQuery.ReplaceAllString(text, "$1"+redact.Mask)
 	// Cut only now, so that no half of a secret is left behind.
 	if short := fmt.Sprintf("%.*s", maxRunes, text); len(short) < len(text) {
 		text = short + "…"
