@@ -51,18 +51,15 @@ func (r *Runner) dial(ctx context.Context, target string) (*client, error) {
 	return c, nil
 }
 
-// close does not wait for a server that is still busy when ctx has ended.
+// close frees the leases on a shared host. Once ctx has ended it waits only briefly.
 func (c *client) close(ctx context.Context) {
 	closed := make(chan struct{})
 	go func() {
 		defer close(closed)
 		_ = c.session.Close() // the job's outcome does not depend on it
 	}()
-	if ctx.Err() == nil {
-		var stop func()
-		ctx, stop = grace.Extend(ctx)
-		defer stop()
-	}
+	ctx, stop := grace.Extend(ctx)
+	defer stop()
 	select {
 	case <-closed:
 	case <-ctx.Done():

@@ -22,7 +22,7 @@ var (
 	ErrStorage error = fault.Code("job_storage_failed")
 	// ErrUnknownJob means that no job has the given id.
 	ErrUnknownJob error = fault.Code("job_unknown")
-	// ErrJobLive means that the job's lease has not ended.
+	// ErrJobLive means that the lease on the job, or on its panel, has not ended.
 	ErrJobLive error = fault.Code("job_live")
 	// ErrUncertain means that the job stopped in a step that may have run.
 	ErrUncertain error = fault.Code("step_uncertain")

@@ -7,10 +7,13 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
-var nameSyntax = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+var nameSyntax = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+
+func isName(text string) bool { return len(text) <= 64 && nameSyntax.MatchString(text) }
 
 const nameRule = "1-64 letters, digits, _ or -"
 
@@ -51,6 +54,8 @@ func (p *parser) syntaxError(err error) {
 		reason = "JSON has no comments; remove this one"
 	case bytes.HasSuffix(before, []byte(",")) && (rest[0] == '}' || rest[0] == ']'):
 		reason = "remove the comma before this bracket"
+	case strings.HasPrefix(rest, "```"):
+		reason = "remove the Markdown code fence around the plan"
 	case rest[0] == '\'', strings.HasPrefix(rest, "“"), strings.HasPrefix(rest, "”"):
 		reason = `use straight double quotes (")`
 	case strings.HasPrefix(rest, "\u00a0"):
@@ -89,8 +94,8 @@ func (p *parser) root(root *node) {
 	p.repeats(root, "the plan")
 	if version := root.member("version"); version == nil {
 		p.add(root, `the plan needs "version": 1`)
-	} else if string(version.raw) != "1" {
-		p.add(version, `version %.20s is not supported; this program reads "version": 1`, version.raw)
+	} else if number, _ := strconv.ParseFloat(string(version.raw), 64); number != formatVersion {
+		p.add(version, `version %.20s is not supported; it must be the number 1`, version.raw)
 	}
 	p.variables(root.member("variables"))
 	switch steps := root.member("steps"); {
@@ -119,7 +124,7 @@ func (p *parser) variables(n *node) {
 	n.walk(func(n *node) { p.repeats(n, "variables") })
 	p.plan.Variables = map[string]json.RawMessage{}
 	for _, variable := range n.children {
-		if !nameSyntax.MatchString(variable.key) {
+		if !isName(variable.key) {
 			p.add(variable, "variable %.80q: a name is %s", variable.key, nameRule)
 		} else if problem := variableProblem(variable); problem != "" {
 			p.add(variable, "variable %q %s", variable.key, problem)
@@ -147,7 +152,7 @@ func (p *parser) step(index int, n *node) {
 		return
 	}
 	n.walk(func(n *node) { p.repeats(n, label) })
-	if !nameSyntax.MatchString(step.ID) {
+	if !isName(step.ID) {
 		p.add(n, `%s: "id" must be a string of %s`, label, nameRule)
 	} else if first := slices.Index(p.earlier, step.ID); first >= 0 {
 		p.add(n.member("id"), "%s: step %d has the same id", label, first+1)

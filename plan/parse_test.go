@@ -24,6 +24,7 @@ func TestReadNamesEachFault(t *testing.T) {
 		{"", "is empty", false},
 		{`{"version":1,"steps":[`, "ends early", false},
 		{"{\n  // why\n}", "plan:2:3: not valid JSON: JSON has no comments", false},
+		{"```json\n{}\n```", "Markdown code fence", false},
 		{`{"version":1,}`, "remove the comma", false},
 		{`{“version”:1}`, "straight double quotes", false},
 		{root(`"variables":{}`) + "{}", "after top-level value", false},

@@ -55,7 +55,7 @@ func (p *problems) err() error {
 }
 
 func stepLabel(index int, id string) string {
-	if !nameSyntax.MatchString(id) {
+	if !isName(id) {
 		return fmt.Sprintf("step %d", index+1)
 	}
 	return fmt.Sprintf("step %d (%s)", index+1, id)

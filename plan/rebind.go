@@ -34,11 +34,10 @@ func (x *run) findPanels(ctx context.Context) (gone []string, err error) {
 		first := !slices.Contains(seen, id)
 		if first {
 			seen = append(seen, id)
-			_, err := x.client.call(ctx, "browser_panel", arguments{"panel_id": quote(id)})
-			if _, refused := errors.AsType[refusal](err); refused {
+			if lives, err := x.claim(ctx, id); err != nil {
+				return nil, err
+			} else if !lives {
 				gone = append(gone, id)
-			} else if err != nil {
-				return nil, fault.Errorf(ErrServer, "cannot look for the job's browser: %w", err)
 			}
 		}
 		if !slices.Contains(gone, id) {
@@ -51,6 +50,24 @@ func (x *run) findPanels(ctx context.Context) (gone []string, err error) {
 		}
 	}
 	return gone, nil
+}
+
+// claim takes a panel's lease with a call that changes nothing. A killed runner
+// keeps the lease for some seconds, and a step refused for that would be left uncertain.
+func (x *run) claim(ctx context.Context, id string) (lives bool, err error) {
+	_, err = x.client.call(ctx, "browser_panel", arguments{"panel_id": quote(id)})
+	if _, refused := errors.AsType[refusal](err); refused {
+		return false, nil
+	} else if err != nil {
+		return false, fault.Errorf(ErrServer, "cannot look for the job's browser: %w", err)
+	}
+	if x.client.tools["browser_query"] != nil {
+		_, err = x.client.call(ctx, "browser_query", arguments{"panel_id": quote(id), "selector": quote("html")})
+		if err != nil && slices.Contains([]string{"panel_owned", "user_active", "handoff_pending"}, fault.CodeOf(withToolCode(err))) {
+			return true, fault.Errorf(ErrJobLive, "the job's panel is not free; try again in 10 seconds (%w)", err)
+		}
+	}
+	return true, nil
 }
 
 // needOfOldBrowser says why a new browser will not do for step, or returns "".

@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -31,6 +32,16 @@ func TestResumeContinuesOnASharedPanel(t *testing.T) {
 	s := newServer(t)
 	s.runner.Shared = true
 	id := s.runUntil(t, 2, planOf(t, list, navigate, pay))
+	s.before = func(_ context.Context, tool string) error {
+		if tool == "browser_panel" {
+			return nil
+		}
+		return errors.New("browser action a1 failed (panel_owned): another agent has it")
+	}
+	_, err := s.runner.Resume(t.Context(), id, plan.ResumeOptions{})
+	wantError(t, err, plan.ErrJobLive, "not free")
+
+	s.before = nil
 	report, err := s.runner.Resume(t.Context(), id, plan.ResumeOptions{})
 	if err != nil || report.CompletedSteps != 3 || report.Notes != nil || s.issued != 1 ||
 		len(s.called("browser_navigate")) != 1 || len(s.called("browser_act")) != 1 || len(s.called("browser_close")) != 0 {

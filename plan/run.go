@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -155,6 +156,18 @@ func (x *run) finish(ctx, files context.Context, outcome error) (*Report, error)
 // save writes the reports and then the state that names them. It returns
 // outcome, with any failure to do so added.
 func (x *run) save(files context.Context, outcome error) error {
+	saved := x.saveOnce(files, outcome)
+	if outcome != nil || saved == nil {
+		return saved
+	}
+	// No file may go on claiming a success that the job has just lost.
+	_ = grace.Do(files, func() error { // the job has failed either way
+		return errors.Join(os.Remove(filepath.Join(x.job.dir, htmlFile)), os.Remove(filepath.Join(x.job.dir, reportFile)))
+	})
+	return x.saveOnce(files, saved)
+}
+
+func (x *run) saveOnce(files context.Context, outcome error) error {
 	x.describe(outcome)
 	x.report.HTMLReport, x.job.state.ReportFile = "", reportFile
 	var page, report bytes.Buffer

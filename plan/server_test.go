@@ -34,6 +34,7 @@ var toolSchemas = map[string]string{
 	"browser_create":     `{"target":{"type":"string"}}`,
 	"browser_panel":      `{"panel_id":{"type":"string"}}`,
 	"browser_screenshot": `{"panel_id":{"type":"string"}}`,
+	"browser_query":      `{"panel_id":{"type":"string"},"selector":{"type":"string"}}`,
 	"browser_snapshot":   `{"panel_id":{"type":"string"},"format":{"type":"string"}}`,
 	"browser_close":      `{"panel_id":{"type":"string"},"result":{"type":"string"},"reason":{"type":"string"}}`,
 	"browser_navigate":   `{"panel_id":{"type":"string"},"url":{"type":"string"}},"required":["panel_id","url"]`,

@@ -59,7 +59,7 @@ func (a *app) acceptGoal(root *cobra.Command) {
 			names = append(names, cmd.Name())
 		}
 		if nearest := spelling.Nearest(args[0], names); nearest != "" {
-			return fmt.Errorf("unknown command %.60q; did you mean %q?", args[0], nearest) //nolint:revive,staticcheck // it is a question
+			return fmt.Errorf("unknown command %.60q; did you mean %q?", args[0], nearest)
 		}
 		return fmt.Errorf("unknown command %.60q; a goal is several words in one pair of quotes", args[0])
 	}

@@ -244,6 +244,9 @@ func TestJobsSurviveCrashes(t *testing.T) {
 			t.Logf("%v: %s after %d steps, intent %v", cmd.ProcessState, state.Status, state.CompletedSteps, state.Checkpoint.Intent)
 			site.audit(t, state)
 			code := cmd.ProcessState.ExitCode()
+			if report, err := kept.Report(state.JobID); err == nil && report.OK != (code == 0) {
+				t.Errorf("%v, but report.json says ok: %v", cmd.ProcessState, report.OK)
+			}
 			passed := code == 0 && state.Status == plan.Succeeded
 			if failed := code == 1 && strings.Contains(string(out), "no space left") && !strings.Contains(string(out), "\n  \"ok\": true"); !passed && !failed {
 				t.Errorf("%v with %+v\n%s", cmd.ProcessState, state, out)

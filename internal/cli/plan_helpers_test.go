@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
 	"github.com/horizon-browser/sdk/plan"
@@ -99,15 +98,6 @@ func (u *planUser) states(jobs plan.Jobs) []plan.State {
 		u.t.Fatal(err)
 	}
 	return states
-}
-
-func (u *planUser) await(what string, reached func() bool) {
-	u.t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !reached(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			u.t.Fatal("gave up waiting for", what)
-		}
-	}
 }
 
 func decodeOutput[T any](t *testing.T, text string) (value T) {

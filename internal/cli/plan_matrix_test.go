@@ -50,11 +50,17 @@ func TestAMatrixKeepsToTheQuotaAndMarksTheDashboard(t *testing.T) {
 		t.Errorf("%v; %s", err, stdout)
 	}
 
+	u.env = append(u.env, "HORIZON_BROWSER_AGENT_COMMAND=stand-in-agent", "HOME_ADDRESS=12 Hidden Lane")
+	stdout, _ = u.run(0, "do", "Buy a lamp at "+shop.URL+"/shop/ and save to receipt.txt", "--target=b", "--secret=HOME_ADDRESS="+shop.URL)
+	if !strings.Contains(stdout, "Bought it.") || len(shop.Orders()) != 1 {
+		t.Errorf("a goal on a target made the orders %v; %s", shop.Orders(), stdout)
+	}
+
 	var marks []string
 	for _, session := range cloud.Hub.Sessions() {
 		marks = append(marks, cloud.Mark(session.ID).Status)
 	}
-	if got := strings.Join(marks, " "); got != "passed passed passed failed" || len(cloud.Hub.LiveSessions()) > 0 {
+	if got := strings.Join(marks, " "); got != "passed passed passed failed passed" || len(cloud.Hub.LiveSessions()) > 0 {
 		t.Errorf("marked %q; live sessions: %v", got, cloud.Hub.LiveSessions())
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/horizon-browser/sdk/internal/privatefile"
 )
 
-var idSyntax = regexp.MustCompile(`^job-[A-Za-z0-9-]{1,64}$`)
+var idSyntax = regexp.MustCompile(`^job-[A-Za-z0-9-]+$`)
 
 // NewID returns "job-" and a random UUID.
 func NewID() string {
@@ -23,7 +23,7 @@ func NewID() string {
 }
 
 // IsID reports whether name has the form of an id, and so is safe in a path.
-func IsID(name string) bool { return idSyntax.MatchString(name) }
+func IsID(name string) bool { return len(name) <= 68 && idSyntax.MatchString(name) }
 
 // Parent returns the absolute path of the folder of all jobs: chosen if it is
 // set, else browser-jobs under the root.

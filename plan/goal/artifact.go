@@ -20,13 +20,16 @@ import (
 	"github.com/horizon-browser/sdk/internal/fault"
 )
 
+// maxPathBytes keeps the search for a name linear in the goal's length.
+const maxPathBytes = 1024
+
 var (
 	endings = []string{".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".txt", ".md", ".html", ".xml", ".yaml", ".yml"}
 	verb    = regexp.MustCompile(`(?i)(?:^|[\s,;:(])(save|write|output|export)\b`)
 	// object is what follows a verb: an optional "to" or "as", and a name. It takes
 	// megabytes to compile, which a server that runs no goal should not pay.
 	object = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^\s+(?:(to|as)\s+)?("[^"\n]{1,999}"|'[^'\n]{1,999}'|“[^”\n]{1,999}”|` + "`[^`\n]{1,999}`" + `|\S{1,999})`)
+		return regexp.MustCompile(`(?i)^\s+(?:(to|as)\s+)?("[^"\n]+"|'[^'\n]+'|“[^”\n]+”|` + "`[^`\n]+`" + `|\S+)`)
 	})
 )
 
@@ -53,7 +56,7 @@ func authorize(goal, dir string) (*sink, error) {
 func namedFile(goal string) (string, error) {
 	for _, at := range slices.Backward(verb.FindAllStringSubmatchIndex(goal, -1)) {
 		rest := goal[at[1]:]
-		match := object().FindStringSubmatch(rest)
+		match := object().FindStringSubmatch(rest[:min(len(rest), maxPathBytes)])
 		if match == nil || strings.Contains(match[2], "://") {
 			continue
 		}
