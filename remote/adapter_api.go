@@ -122,7 +122,8 @@ func (a *API) Do(ctx context.Context, request APIRequest, reply any) error {
 		return unanswered(ctx, err)
 	case int64(len(body)) > limit:
 		return fault.Errorf(errTransport, "the provider's API answered with more than %d KiB; check api_endpoint", limit>>10)
-	case reply != nil && json.Unmarshal(body, reply) != nil:
+	case reply == nil:
+	case json.Unmarshal(body, reply) != nil, string(bytes.TrimSpace(body)) == "null": // null would pass for an empty list
 		return ErrMalformedReply
 	}
 	return nil

@@ -60,6 +60,13 @@ func TestAPIReplyLimit(t *testing.T) {
 	}
 }
 
+func TestNullIsNotAnEmptyList(t *testing.T) {
+	api, _ := serveAPI(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "null") })
+	if err := api.Do(t.Context(), remote.APIRequest{Path: "/"}, new([]remote.Offer)); !errors.Is(err, remote.ErrMalformedReply) {
+		t.Errorf("error %v", err)
+	}
+}
+
 func TestAPIErrorsHaveCodes(t *testing.T) {
 	for status, want := range map[int]error{401: webdriver.ErrAuthentication, 429: webdriver.ErrRateLimited, 503: webdriver.ErrTransport} {
 		api, _ := serveAPI(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) })

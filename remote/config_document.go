@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -169,15 +170,22 @@ func child(mapping *yaml.Node, key string) entry {
 	return entry{}
 }
 
-// line returns the line of path's last key, or of the nearest one above it that exists.
-func (d *document) line(path keyPath) int {
-	line, node := 0, d.root
-	for _, key := range path {
-		e := child(node, key)
-		if e.value == nil {
-			break
+// lines returns for each path the line of its last key, or of the nearest one
+// above it that exists. It lists a mapping once, however many paths cross it.
+func (d *document) lines(paths []keyPath) []int {
+	lines, listed := make([]int, len(paths)), map[*yaml.Node][]entry{}
+	for i, path := range paths {
+		node := d.root
+		for _, key := range path {
+			if listed[node] == nil {
+				listed[node] = entries(node)
+			}
+			at := slices.IndexFunc(listed[node], func(e entry) bool { return e.key == key })
+			if at < 0 {
+				break
+			}
+			lines[i], node = listed[node][at].line, listed[node][at].value
 		}
-		line, node = e.line, e.value
 	}
-	return line
+	return lines
 }

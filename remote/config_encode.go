@@ -89,3 +89,32 @@ func render(node *yaml.Node) (string, error) {
 	err := errors.Join(encoder.Encode(node), encoder.Close())
 	return text.String(), err
 }
+
+// renderJSON is [render] for nodes that came from JSON. It keeps the order of
+// the keys, and numbers as they were typed.
+func renderJSON(node *yaml.Node) (string, error) {
+	var text bytes.Buffer
+	err := json.Indent(&text, appendJSON(nil, node), "", "  ")
+	return text.String() + "\n", err
+}
+
+func appendJSON(text []byte, node *yaml.Node) []byte {
+	brackets, separators := "[]", ",,"
+	switch {
+	case node.Kind == yaml.MappingNode:
+		brackets, separators = "{}", ",:"
+	case node.ShortTag() == "!!str":
+		quoted, _ := json.Marshal(node.Value) // A string cannot fail.
+		return append(text, quoted...)
+	case node.Kind == yaml.ScalarNode:
+		return append(text, node.Value...)
+	}
+	text = append(text, brackets[0])
+	for i, item := range node.Content {
+		if i > 0 {
+			text = append(text, separators[i%2])
+		}
+		text = appendJSON(text, item)
+	}
+	return append(text, brackets[1])
+}

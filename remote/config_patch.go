@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"encoding/json"
 	"errors"
 	"regexp"
 	"slices"
@@ -28,6 +29,10 @@ func (d *document) patched(before, after *yaml.Node) (string, error) {
 	p := &patcher{newline: "\n"}
 	if strings.Contains(d.text, "\r\n") {
 		p.newline = "\r\n"
+	}
+	if d.root != nil && json.Valid([]byte(d.text)) { // Whatever else reads the file may know no YAML.
+		text, err := renderJSON(overlay(d.root, before, after))
+		return strings.ReplaceAll(text, "\n", p.newline), err
 	}
 	text := d.text
 	if text != "" && !strings.HasSuffix(text, "\n") {

@@ -122,8 +122,8 @@ func (r *report) err(doc *document) error {
 		return nil
 	}
 	if doc != nil {
-		for i, path := range r.paths {
-			r.problems[i].Line = doc.line(path)
+		for i, line := range doc.lines(r.paths) {
+			r.problems[i].Line = line
 		}
 		slices.SortStableFunc(r.problems, func(a, b Problem) int { return a.Line - b.Line })
 	}

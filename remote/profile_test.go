@@ -208,6 +208,18 @@ func TestBindRefusesAndChangesNothing(t *testing.T) {
 	}
 }
 
+func TestImportKeepsJSONAsJSON(t *testing.T) {
+	path := configFile(t, `{"zoom": 1.50, "recent": ["10", null, true], "browser": {"quality": 3}}`)
+	profile := remote.Config{Providers: map[string]remote.Provider{"7": {Endpoint: "https://hub.example.test", Limits: remote.Limits{MaxSessions: 2}}}}
+	if _, _, err := remote.ImportProfile(t.Context(), path, profile); err != nil {
+		t.Fatal(err)
+	}
+	const want = `{"zoom":1.50,"recent":["10",null,true],"browser":{"quality":3,"remote":{"providers":{"7":{"endpoint":"https://hub.example.test","limits":{"max_sessions":2}}}}}}`
+	if got := strings.Join(strings.Fields(fileText(t, path)), ""); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
 func TestConcurrentImportsLoseNothing(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "config.yaml")
 	var group sync.WaitGroup

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session"
 )
@@ -55,7 +56,7 @@ The exit code is 1 if a provider could not be read.`,
 	return cmd
 }
 
-// usageEntry has the fields of the browser_provider_usage tool.
+// usageEntry spells its fields, and its error, as the browser_provider_usage tool does.
 type usageEntry struct {
 	Provider          string `json:"provider"`
 	Supported         bool   `json:"supported"`
@@ -73,7 +74,7 @@ func usageJSON(rows []session.ProviderUsage) []usageEntry {
 			entries[i].SampledAtMillis = new(row.SampledAt.UnixMilli())
 		}
 		if row.Err != nil {
-			entries[i].Error = new(row.Err.Error())
+			entries[i].Error = new(strings.TrimPrefix(fault.CodeOf(row.Err)+": "+row.Err.Error(), ": "))
 		}
 	}
 	return entries
