@@ -50,8 +50,11 @@ type client struct {
 func connect(t testing.TB, host *panel.Host, opts mcpserver.Options, clientOptions *mcp.ClientOptions) *client {
 	t.Helper()
 	ours, theirs := mcp.NewInMemoryTransports()
-	served := make(chan error, 1)
-	go func() { served <- mcpserver.Serve(t.Context(), host, theirs, opts) }()
+	served := make(chan struct{})
+	go func() {
+		defer close(served)
+		_ = mcpserver.Serve(t.Context(), host, theirs, opts) // the client reports what went wrong
+	}()
 	t.Cleanup(func() { <-served })
 	return connectOver(t, ours, clientOptions)
 }
@@ -147,9 +150,10 @@ type rawClient struct {
 
 func connectRaw(t *testing.T, host *panel.Host, opts mcpserver.Options) *rawClient {
 	ours, theirs := net.Pipe()
-	served := make(chan error, 1)
+	served := make(chan struct{})
 	go func() {
-		served <- mcpserver.Serve(t.Context(), host, &mcp.IOTransport{Reader: theirs, Writer: theirs}, opts)
+		defer close(served)
+		_ = mcpserver.Serve(t.Context(), host, &mcp.IOTransport{Reader: theirs, Writer: theirs}, opts)
 	}()
 	t.Cleanup(func() {
 		ours.Close()

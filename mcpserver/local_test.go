@@ -143,7 +143,7 @@ func testActing(t *testing.T, c, _ *client) {
 	}
 }
 
-func testWindows(t *testing.T, c, _ *client) {
+func testWindows(_ *testing.T, c, _ *client) {
 	c.call("act", args{"action": "click", "name": "Ask", "observe": true}, "dialog/text=Who?")
 	c.fail("snapshot", nil, "dialog_open", "browser_dialog")
 	c.call("dialog", args{"operation": "accept", "text": "Ada"}, "message=Who?")
