@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"github.com/horizon-browser/sdk/webdriver"
@@ -143,6 +144,9 @@ type Artifact struct {
 
 // String leaves the link out, so that printing an artifact leaks nothing.
 func (a Artifact) String() string { return a.Kind + " (link withheld)" }
+
+// LogValue leaves the link out of logs too.
+func (a Artifact) LogValue() slog.Value { return slog.StringValue(a.String()) }
 
 // ArtifactLister is an [Adapter] that can link to a session's recordings.
 type ArtifactLister interface {

@@ -142,7 +142,7 @@ func (a *app) orientationCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "orientation PANEL portrait|landscape",
 		Short:   "Rotate a device of the shared host",
-		Example: `  horizon-browser orientation p0001-k3j9 landscape`,
+		Example: `  horizon-browser orientation paaaa-k3j7 landscape`,
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if args[1] != "portrait" && args[1] != "landscape" {

@@ -94,7 +94,7 @@ func (p *Panel) SaveFile(extension string, data []byte) (string, error) {
 	n := p.saved[extension]
 	p.mu.Unlock()
 	dir := filepath.Join(p.host.filesDir, p.id)
-	name := func(n int) string { return filepath.Join(dir, fmt.Sprintf("%04d%s", n, extension)) }
+	name := func(n int) string { return filepath.Join(dir, fmt.Sprintf("%d%s", n, extension)) }
 	_ = os.Remove(name(n - filesKept)) // the user may have moved it
 	if err := errors.Join(privatefile.MkdirAll(dir), privatefile.Write(name(n), data)); err != nil {
 		return "", fault.Errorf(errStorage, "cannot save the file: %w", err)

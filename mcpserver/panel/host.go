@@ -148,12 +148,22 @@ func (h *Host) create(c Caller, req Request) (*Panel, error) {
 			}
 		}
 	}
+	p := newPanel(h, panelID(h.created), c, req)
 	h.created++
-	// Ids sort by age. The random part keeps one from another host from naming a panel here.
-	p := newPanel(h, fmt.Sprintf("p%04d-%s", h.created, strings.ToLower(rand.Text()[:4])), c, req)
 	h.panels = append(h.panels, p)
 	go p.live()
 	return p, nil
+}
+
+// panelID returns an id that sorts by n. It counts in letters, since digits
+// would be masked wherever a secret is a PIN such as 000. The random part keeps
+// an id from another host from naming a panel here.
+func panelID(n int) string {
+	var serial [4]byte
+	for i := range slices.Backward(serial[:]) {
+		serial[i], n = byte('a'+n%26), n/26
+	}
+	return fmt.Sprintf("p%s-%s", serial[:], strings.ToLower(rand.Text()[:4]))
 }
 
 // Panels returns the panels that c sees, oldest first. Agents see the open

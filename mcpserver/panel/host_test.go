@@ -185,8 +185,20 @@ func TestAPanelKeepsEightFiles(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if files, err := os.ReadDir(filepath.Dir(path)); len(files) != 8 || files[0].Name() != "0003.png" {
+	if files, err := os.ReadDir(filepath.Dir(path)); len(files) != 8 || files[0].Name() != "10.png" || files[1].Name() != "3.png" {
 		t.Errorf("kept %v, %v", files, err)
+	}
+}
+
+func TestIDsSortByAgeAndSurviveMaskingAPIN(t *testing.T) {
+	host, _ := newHost(t, panel.Options{Secrets: map[string]panel.Secret{"CVC": {Value: credentials.NewSecret("000"), Origin: "https://shop.test"}}})
+	last := ""
+	for range 30 {
+		p, err := host.Create(ada, panel.Request{Target: "absent", AllowAdditional: true})
+		if err != nil || p.ID() <= last || host.Mask(p.ID()) != p.ID() {
+			t.Fatalf("after %s came %s, %v", last, p.ID(), err)
+		}
+		last = p.ID()
 	}
 }
 
