@@ -143,6 +143,8 @@ func (c *command) confirm(ctx context.Context, what string, blind bool) error {
 		return nil
 	case err != nil:
 		return unconfirmed(what, err)
+	case seen.Stray != "" && seen.Arrived:
+		return fault.Errorf(ErrInputFailed, "%s began there, but the element moved away and the release on %s was stopped; look at the page before repeating it", what, c.clean(seen.Stray, 200))
 	case seen.Stray != "":
 		return fault.Errorf(ErrObscured, "%s would have landed on %s and was stopped: %w", what, c.clean(seen.Stray, 200), errMissed)
 	case !seen.Arrived && !blind:

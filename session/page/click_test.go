@@ -12,7 +12,7 @@ import (
 var clickScenarios = []func(*scene){
 	clickIsTrustedAndSingle, clickWaitsUntilUsable, clickNamesWhatIsInTheWay, clickUnderStickyBarsAndInScrollAreas,
 	clickFollowsALink, clickThatNeverArrivesFails, clickWhoseReplyIsLostIsNotRepeated, clickThatWouldStrayIsStopped,
-	clickNeverLandsOnTheNextPage, doubleClickAndHover, pressKeys, targetsMustBeUnique, deadlineGivesTheTypedError,
+	clickThatSlipsFails, clickNeverLandsOnTheNextPage, doubleClickAndHover, pressKeys, targetsMustBeUnique, deadlineGivesTheTypedError,
 }
 
 // clickLog records the id of whatever is clicked, and whether a script did it.
@@ -36,7 +36,7 @@ func clickIsTrustedAndSingle(s *scene) {
 func clickWaitsUntilUsable(s *scene) {
 	s.open(clickLog + `<button id=b disabled style="position:relative">Go</button><div id=veil style="position:fixed;inset:0"></div>
 		<script>setTimeout(()=>b.disabled=false,200);setTimeout(()=>{veil.remove()
-		b.animate({left:["0px","200px"]},{duration:300,fill:"forwards"})},400)</script>`)
+		let left=0;(function slide(){b.style.left=(left+=10)+"px";if(left<200)requestAnimationFrame(slide)})()},400)</script>`)
 	s.ok(s.Click(s.ctx, page.CSS("#b")))
 	s.is("log", `["b"]`)
 }
@@ -107,6 +107,15 @@ func clickThatWouldStrayIsStopped(s *scene) {
 		<script>keep.addEventListener("mousemove",()=>{erase.style.display="";setTimeout(()=>erase.remove(),1500)},{once:true})</script>`)
 	s.ok(s.Click(s.ctx, page.CSS("#keep")))
 	s.is("log", `["keep"]`)
+}
+
+func clickThatSlipsFails(s *scene) {
+	s.only(browsertest.Chromium, browsertest.Android)
+	s.open(clickLog + `<div style="height:300px"><button id=shy onpointerdown="this.style.marginLeft='200px'">Shy</button></div>
+		<button id=menu onpointerdown="list.hidden=false">Menu</button><div id=list hidden style="position:fixed;inset:0"></div>`)
+	s.fails(s.Click(s.ctx, page.CSS("#shy")), page.ErrInputFailed, "moved away")
+	s.is("log", `[]`)
+	s.ok(s.Click(s.ctx, page.CSS("#menu")))
 }
 
 // The page navigates between the check and the press.

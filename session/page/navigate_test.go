@@ -83,7 +83,7 @@ func navigateToNoPage(s *scene) {
 }
 
 func (s *scene) hang() {
-	s.mux.HandleFunc("/hang", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	s.mux.HandleFunc("/hang", func(http.ResponseWriter, *http.Request) { <-s.ctx.Done() })
 }
 
 func imageThatNeverEnds(s *scene) {

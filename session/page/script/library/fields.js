@@ -144,7 +144,7 @@ const readFields = async ({ fields }) => {
     return el ? stateOf(el) : lastValues.get(ref);
   };
   await nextFrame();
-  await eventually(400, () => fields.every(({ ref, expect }) => expect === undefined || read(ref) === expect));
+  await eventually(1000, () => fields.every(({ ref, expect }) => expect === undefined || read(ref) === expect));
   const stray = watch && watch.stray;
   stopWatch();
   watch = undefined;

@@ -78,6 +78,13 @@ const hitTest = (el, surface) => {
   return { cover };
 };
 
+/**
+ * Changes whenever el moves on the screen.
+ * @type {(el: El) => string}
+ */
+const placeOf = (el) =>
+  [boxOf(el), boxOf(frameOf(el) || el), viewportOf(window)].map((box) => [box.left, box.top, box.right, box.bottom].map(Math.round)).join();
+
 /** @type {(el: El, block: ScrollLogicalPosition) => void} */
 const reveal = (el, block) => el.scrollIntoView({ block, inline: block === "center" ? block : "nearest", behavior: "instant" });
 
@@ -109,11 +116,10 @@ const makeUsable = async (el, evenDisabled) => {
   };
   const label = isToggle(el) && labelsOf(el).find(isVisible);
   const used = search(surface).point || !label ? surface : (search(label), label);
-  const place = () => [boxOf(used), boxOf(frameOf(used) || used), viewportOf(window)].map((box) => [box.left, box.top, box.right, box.bottom].map(Math.round)).join();
-  const before = place();
+  const before = placeOf(used);
   await nextFrame();
   await nextFrame();
-  if (!isAlive(el) || place() !== before) fail("viewport_unstable", describe(el) + " keeps moving", true);
+  if (!isAlive(el) || placeOf(used) !== before) fail("viewport_unstable", describe(el) + " keeps moving", true);
   const { point, central, cover } = hitTest(el, used);
   if (point) return { surface: used, point, central };
   return cover
@@ -140,12 +146,16 @@ const startWatch = (el, kind) => {
   stopWatch();
   const types = { click: "pointerdown touchstart mousedown pointerup touchend mouseup click", hover: "mousemove mouseover", key: "keydown keypress keyup input submit", swipe: "touchstart pointerdown" }[kind].split(" ");
   const win = el ? windowOf(el) : window;
+  const place = el && placeOf(el);
   const windows = new Set([win, window]);
   /** @type {(event: Event) => void} */
   const listener = (event) => {
     const hit = asElement(event.composedPath().find((node) => asElement(node).nodeType === 1) || null);
-    if (!current.stray && (kind === "key" || kind === "swipe" || (el && reaches(el, hit)))) current.arrived = true;
-    if (current.arrived) {
+    const onTarget = kind === "key" || kind === "swipe" || (!!el && reaches(el, hit));
+    if (onTarget && !current.stray) current.arrived = true;
+    // A menu that opens on the press may take the click, but the target must not slide from under it.
+    const slipped = !onTarget && event.type === "click" && !current.finished && !!el && isVisible(el) && placeOf(el) !== place;
+    if (current.arrived && !slipped) {
       current.finished = current.finished || kind !== "click" || event.type === "click";
       if (closest(hit, (up) => is(up, "a[target],form[target]") && !/^(_self|_top|_parent|)$/.test(attribute(up, "target")))) current.opensTab = true;
     } else if (kind === "click" && event.isTrusted) {
@@ -222,7 +232,7 @@ const aim = ({ target, hover, patience }) => persist(patience, () => aimAt(findO
 const confirmInput = async () => {
   const current = watch || fail("document_navigation_invalidated", "the page navigated");
   // A phone delivers the click some time after the finger lifts.
-  await eventually(current.arrived ? 350 : 1000, () => current.finished || current.stray);
+  await eventually(current.arrived ? 350 : 2000, () => current.finished || current.stray);
   stopWatch();
   watch = undefined;
   const { el, arrived, stray, opensTab } = current;
