@@ -76,11 +76,14 @@ func goalState(dir string) (*State, error) {
 	at := info.ModTime().UnixMilli()
 	state := &State{Status: Failed, CreatedAtMillis: at, UpdatedAtMillis: at}
 	var report struct {
-		OK        bool `json:"ok"`
-		ToolCalls int  `json:"tool_calls"`
+		OK        bool   `json:"ok"`
+		ToolCalls int    `json:"tool_calls"`
+		Target    string `json:"target"`
+		Error     string `json:"error"`
 	}
 	if readJSON(filepath.Join(dir, reportFile), &report) == nil {
 		state.ReportFile, state.CompletedSteps = reportFile, report.ToolCalls
+		state.Target, state.Error = report.Target, report.Error
 		if report.OK {
 			state.Status = Succeeded
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -46,17 +47,26 @@ The agent is $HORIZON_BROWSER_AGENT_COMMAND, or codex. A goal that ends with
 	return cmd
 }
 
-// acceptGoal makes a quoted goal the default command. A single word is taken
-// for a mistyped command, since a goal costs money and may act on a site.
+// acceptGoal makes a quoted goal the default command. A single word, or a command
+// line in quotes, is taken for a slip, since a goal costs money and may act on a site.
 func (a *app) acceptGoal(root *cobra.Command) {
 	root.Args = func(_ *cobra.Command, args []string) error {
-		isProse := func(r rune) bool { return r == ' ' || r == '\n' || r > unicode.MaxASCII }
-		if len(args) == 0 || len(args) == 1 && strings.ContainsFunc(strings.TrimSpace(args[0]), isProse) {
+		if len(args) == 0 {
 			return nil
 		}
 		var names []string
 		for _, cmd := range root.Commands() {
 			names = append(names, cmd.Name())
+		}
+		words := strings.Fields(args[0])
+		// Some scripts put no spaces between words.
+		unspaced := strings.ContainsFunc(args[0], func(r rune) bool { return r > unicode.MaxASCII })
+		switch {
+		case len(args) > 1:
+		case len(words) > 1 && slices.Contains(names, words[0]) && (len(words) == 2 || strings.Contains(args[0], " --")):
+			return fmt.Errorf("%.60q looks like a command line; remove the quotes, or put do before it if it is a goal", args[0])
+		case len(words) > 1 || unspaced:
+			return nil
 		}
 		if nearest := spelling.Nearest(args[0], names); nearest != "" {
 			return fmt.Errorf("unknown command %.60q; did you mean %q?", args[0], nearest)
@@ -83,6 +93,9 @@ func (a *app) goalRunner(cmd *cobra.Command) func(*cobra.Command, []string) erro
 		err := a.withHost(ctx, &flags.hostFlags, flags.savePlan.around(func(ctx context.Context, h *host, target string) error {
 			report, err := goal.Run(ctx, args[0], flags.options(h, target, out))
 			if report != nil {
+				for _, note := range report.Notes {
+					fmt.Fprintln(a.stderr, "Note:", note)
+				}
 				flags.printOutcome(out, report)
 			}
 			return err
@@ -95,7 +108,7 @@ func (a *app) goalRunner(cmd *cobra.Command) func(*cobra.Command, []string) erro
 
 func (f *goalFlags) options(h *host, target string, out *queuedWriter) goal.Options {
 	options := goal.Options{
-		Jobs: h.jobs(), Timeout: time.Duration(f.timeout), Backend: f.backend, Visible: f.visible,
+		Jobs: h.jobs(), Timeout: time.Duration(f.timeout), Backend: h.openedBackend, Target: target, Visible: f.visible,
 		Serve: func(_ context.Context, root string) (func(bool) error, error) {
 			_, err := h.listen(root, target) // if serving fails later, so does the agent
 			return h.closeAgentPanels, err
@@ -124,6 +137,17 @@ func (f *goalFlags) options(h *host, target string, out *queuedWriter) goal.Opti
 		}
 	}
 	return options
+}
+
+// openedBackend returns the kind of the first browser that opened, or "".
+func (h *host) openedBackend() string {
+	for _, p := range h.panels.Panels(panel.User) {
+		// The agent may have closed it, and a device may have expired.
+		if info := p.Info(panel.User); info.State == panel.Ready || info.Changes > 0 {
+			return info.Backend
+		}
+	}
+	return ""
 }
 
 // closeAgentPanels releases the browsers, and tells their providers the outcome.

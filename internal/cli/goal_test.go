@@ -116,7 +116,7 @@ func TestACheckoutRecordedInChromiumReplaysInFirefox(t *testing.T) {
 	u.env = append(u.env, "HORIZON_BROWSER_AGENT_COMMAND=stand-in-agent", "HOME_ADDRESS=12 Hidden Lane")
 	secret := "--secret=HOME_ADDRESS=" + shop.URL
 
-	stdout, _ := u.run(0, "Buy a lamp at "+shop.URL+"/shop/ and save to receipt.txt", "--backend=chromium", "--json", "--save-plan=checkout.json", secret)
+	stdout, _ := u.run(0, "Buy a lamp at "+shop.URL+"/shop/ and save to receipt.txt", "--json", "--save-plan=checkout.json", secret)
 	lines := strings.Split(strings.TrimSpace(stdout), "\n")
 	last := decodeOutput[jobCompleted](t, lines[len(lines)-1])
 	if len(lines) != 12 || lines[0] != `{"type":"tool_completed","tool":"browser_list"}` || !last.OK || last.Replayable ||
@@ -125,6 +125,9 @@ func TestACheckoutRecordedInChromiumReplaysInFirefox(t *testing.T) {
 	}
 	if kept := u.read(last.Trace) + u.read(last.ExecutedPlan) + u.read(last.Report); strings.Contains(kept, "Lovelace") {
 		t.Errorf("a typed value was kept: %s", kept)
+	}
+	if report := u.read(last.Report); !strings.Contains(report, `"backend": "chromium"`) {
+		t.Errorf("the report does not say what ran: %s", report)
 	}
 	saved := u.read("checkout.json")
 	if strings.Contains(saved, `"ref"`) || strings.Contains(saved, "Hidden Lane") {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/privatefile"
 	"github.com/horizon-browser/sdk/plan"
 )
 
@@ -120,7 +122,11 @@ func (a *app) jobsPruneCommand() *cobra.Command {
 	var age string
 	cmd := &cobra.Command{
 		Use:   "prune",
-		Short: "Remove old jobs, but none that is running or leased",
+		Short: "Remove old jobs, screenshots and captures",
+		Long: `Remove old jobs, screenshots and captures.
+
+A job that is running or leased stays. So do the files of a panel that has
+written one in the last 24 hours, since it may still be open.`,
 		Example: `  horizon-browser jobs prune
   horizon-browser jobs prune --older-than 12h`,
 		Args: cobra.NoArgs,
@@ -130,12 +136,50 @@ func (a *app) jobsPruneCommand() *cobra.Command {
 				return fault.Errorf(errUsage, "--older-than takes a time such as 30d, 12h or 0")
 			}
 			removed, err := plan.Jobs{}.Prune(time.Now().Add(-duration))
-			_, printErr := fmt.Fprintf(a.stdout, "Jobs removed: %d\n", len(removed))
-			return errors.Join(err, printErr)
+			folders, filesErr := prunePanelFiles(time.Now().Add(-max(duration, panelFilesKept)))
+			_, printErr := fmt.Fprintf(a.stdout, "Jobs removed: %d\nFolders of screenshots and captures removed: %d\n", len(removed), folders)
+			return errors.Join(err, filesErr, printErr)
 		},
 	}
 	cmd.Flags().StringVar(&age, "older-than", "7d", "remove the jobs that have not changed for this `time`")
 	return cmd
+}
+
+// panelFilesKept spares the files of open panels, which hold no lock on them.
+const panelFilesKept = 24 * time.Hour
+
+// prunePanelFiles removes each panel's folder in which nothing has changed since cutoff.
+func prunePanelFiles(cutoff time.Time) (removed int, err error) {
+	root, err := privatefile.Root("")
+	if err != nil {
+		return 0, err
+	}
+	parent := filepath.Join(root, "browser-files")
+	entries, err := os.ReadDir(parent)
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, nil
+	}
+	for _, entry := range entries {
+		dir := filepath.Join(parent, entry.Name())
+		if !entry.IsDir() || changedSince(dir, cutoff) {
+			continue
+		}
+		if removeErr := os.RemoveAll(dir); removeErr != nil {
+			err = errors.Join(err, removeErr)
+			continue
+		}
+		removed++
+	}
+	return removed, err
+}
+
+// changedSince is also true of a folder that cannot be read.
+func changedSince(dir string, cutoff time.Time) (changed bool) {
+	err := filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
+		changed = changed || err == nil && info.ModTime().After(cutoff)
+		return err
+	})
+	return changed || err != nil
 }
 
 // parseAge is time.ParseDuration with whole days.

@@ -36,6 +36,14 @@ func (f *jobFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.junit, "junit", "", "also write a JUnit XML report to this `file`")
 }
 
+// checkOutputs refuses reports that could not be delivered, or would overwrite the plan.
+func (f *jobFlags) checkOutputs(planPath string) error {
+	if f.junit == "-" {
+		return fault.Errorf(errUsage, "--junit needs a file, since stdout is for the report")
+	}
+	return checkOutputs(planPath, f.output, f.junit)
+}
+
 func (a *app) runCommand() *cobra.Command {
 	var (
 		flags         jobFlags
@@ -95,7 +103,9 @@ func (a *app) readPlan(ctx context.Context, path string, variables []string) (*p
 		}
 		return err
 	})
-	if err != nil {
+	if ctx.Err() != nil {
+		return nil, fault.Errorf(plan.ErrCancelled, "stopped while reading the plan; no job was created")
+	} else if err != nil {
 		return nil, err
 	}
 	for _, variable := range variables {
@@ -145,7 +155,7 @@ func (a *app) checkPlan(ctx context.Context, flags *jobFlags, p *plan.Plan) erro
 }
 
 func (a *app) runPlan(ctx context.Context, flags *jobFlags, p *plan.Plan, path string) error {
-	if err := checkOutputs(path, flags.output, flags.junit); err != nil {
+	if err := flags.checkOutputs(path); err != nil {
 		return err
 	}
 	var (

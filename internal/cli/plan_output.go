@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"time"
 
@@ -98,13 +97,20 @@ func (w *queuedWriter) flush(ctx context.Context) error {
 // fill it. It creates missing folders. Empty paths are ignored.
 func checkOutputs(input string, paths ...string) error {
 	inputInfo, _ := os.Stat(input)
-	for i, path := range paths {
+	seen := map[string]bool{}
+	for _, path := range paths {
 		if path == "" || path == "-" {
 			continue
 		}
+		absolute, err := filepath.Abs(path)
+		if err != nil {
+			return err
+		}
+		repeated := seen[absolute]
+		seen[absolute] = true
 		info, err := os.Stat(path)
 		switch {
-		case slices.Contains(paths[:i], path), err == nil && info.Mode().IsRegular() && os.SameFile(info, inputInfo):
+		case repeated, err == nil && info.Mode().IsRegular() && os.SameFile(info, inputInfo):
 			return fault.Errorf(errUsage, "%s is named twice, and would be overwritten; choose another file", path)
 		case err == nil && info.IsDir():
 			return fault.Errorf(errUsage, "%s is a folder; name a file", path)

@@ -36,7 +36,7 @@ run: check, and then pass --on-uncertain skip. The job can then no longer pass.`
 			if err != nil {
 				return err
 			}
-			if err := errors.Join(flags.restore(state), checkOutputs("", flags.output, flags.junit)); err != nil {
+			if err := errors.Join(flags.restore(state), flags.checkOutputs("")); err != nil {
 				return err
 			}
 			var report *plan.Report

@@ -19,9 +19,12 @@ const (
 )
 
 var (
-	sensitiveField = regexp.MustCompile(`(?i)pass(word|code|phrase|wd)|card.?(number|no)|cc.?num|security.?code|one.?time|verification.?code|\b(cvc|cvv|otp|pin|token|secret)\b`)
-	urlWithLogin   = regexp.MustCompile(`^\s*(\w+://)?[^/?#]*@`)
-	notInName      = regexp.MustCompile(`[^a-z0-9]+`)
+	// sensitiveField is matched against words that only spaces separate.
+	sensitiveField = regexp.MustCompile(`pass ?(wor[dt]|code|phrase|wd)|card ?(num|no)|cc ?num|(security|verification|recovery) ?code|one ?time|` +
+		`api ?key|\b(pass|pwd?|cvc|cvv|otp|totp|2fa|pin|token|secret)\d*\b`)
+	camelHump    = regexp.MustCompile(`([a-z])([A-Z])`)
+	urlWithLogin = regexp.MustCompile(`^\s*(\w+://)?[^/?#]*@`)
+	notInName    = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
 type arguments map[string]json.RawMessage
@@ -67,11 +70,17 @@ func (r *Recorder) rewriteTarget(stepID string, args arguments, stable map[strin
 	name := cmp.Or(slug(args.text("name")), slug(args.text("selector")), "value")
 	switch {
 	case args.text("role") == "checkbox": // its value is a state, and not typed
-	case args["value"] != nil && sensitiveField.MatchString(args.text("name")+" "+args.text("selector")):
+	case args["value"] != nil && isSensitive(args.text("name")+" "+args.text("selector")):
 		r.leaveOpen(args, "value", name, "step "+stepID+" types what looks like a secret, which is not saved")
 	default:
 		r.liftText(args, "value", name)
 	}
+}
+
+// isSensitive judges a field by its label or selector, however that joins its words.
+func isSensitive(field string) bool {
+	words := strings.ToLower(camelHump.ReplaceAllString(field, "$1 $2"))
+	return sensitiveField.MatchString(notInName.ReplaceAllString(words, " "))
 }
 
 func (r *Recorder) liftURL(args arguments) {

@@ -75,6 +75,9 @@ func (r *Recorder) addStep(call mcpserver.Call, args arguments) {
 	if call.Tool == "browser_create" {
 		r.liftText(args, "target", "target")
 	}
+	if call.Tool == "browser_dialog" {
+		r.liftText(args, "text", "answer")
+	}
 	if call.Tool != "browser_wait" { // whose url is a part to look for
 		r.liftURL(args)
 	}

@@ -74,6 +74,29 @@ click_2 {"action":"click",P,"selector":{"$var":"click_2_selector"}}
 	}
 }
 
+func TestWhatIsTypedIsAVariableAndNeverAPassword(t *testing.T) {
+	typed := func(c mcpserver.Call) string {
+		var r record.Recorder
+		r.Add(c)
+		p, err := r.Plan()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return fmt.Sprintf("%s", p.Variables)
+	}
+	for selector, kept := range map[string]bool{
+		"#pw": false, "input[name=user_pass]": false, "#apiToken": false, "#api-key": false, "#card_cvv2": false, "#passWord": false,
+		"#passenger": true, "#shipping": true,
+	} {
+		if got := typed(call("act", `{"panel_id":"p1","action":"fill","selector":"`+selector+`","value":"hunter2"}`)); strings.Contains(got, "hunter2") != kept {
+			t.Errorf("%s: %s", selector, got)
+		}
+	}
+	if got := typed(call("dialog", `{"panel_id":"p1","operation":"accept","text":"Ada"}`)); got != `map[answer:"Ada"]` {
+		t.Errorf("a prompt's answer: %s", got)
+	}
+}
+
 func TestLimitsLoseNothing(t *testing.T) {
 	var r record.Recorder
 	path := filepath.Join(t.TempDir(), "plan.json")

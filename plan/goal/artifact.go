@@ -10,39 +10,22 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/horizon-browser/sdk/internal/csvtext"
 	"github.com/horizon-browser/sdk/internal/fault"
 )
 
-// maxPathBytes keeps the search for a name linear in the goal's length.
-const maxPathBytes = 1024
-
-var (
-	endings = []string{".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".txt", ".md", ".html", ".xml", ".yaml", ".yml"}
-	verb    = regexp.MustCompile(`(?i)(?:^|[\s,;:(])(save|write|output|export)\b`)
-	// object is what follows a verb: an optional "to" or "as", and a name. It takes
-	// megabytes to compile, which a server that runs no goal should not pay.
-	object = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^\s+(?:(to|as)\s+)?("[^"\n]+"|'[^'\n]+'|“[^”\n]+”|` + "`[^`\n]+`" + `|\S+)`)
-	})
-)
-
 // sink is the one file that a goal allows. The user's words alone choose it.
 type sink struct{ dir, name string }
 
-// authorize returns the goal's sink, or nil if it names no file.
-func authorize(goal, dir string) (*sink, error) {
-	name, err := namedFile(goal)
+// authorize returns the sink of a name, or nil for "".
+func authorize(name, dir string) (s *sink, err error) {
 	if name == "" {
-		return nil, err
+		return nil, nil
 	}
-	s := &sink{name: filepath.Clean(name)}
+	s = &sink{name: filepath.Clean(name)}
 	if s.dir, err = filepath.Abs(cmp.Or(dir, ".")); err != nil {
 		return nil, err
 	}
@@ -51,37 +34,6 @@ func authorize(goal, dir string) (*sink, error) {
 		return nil, fault.Errorf(ErrInvalid, "cannot save to %s: %w", name, err)
 	}
 	return s, root.Close()
-}
-
-func namedFile(goal string) (string, error) {
-	for _, at := range slices.Backward(verb.FindAllStringSubmatchIndex(goal, -1)) {
-		rest := goal[at[1]:]
-		match := object().FindStringSubmatch(rest[:min(len(rest), maxPathBytes)])
-		if match == nil || strings.Contains(match[2], "://") {
-			continue
-		}
-		name := strings.TrimLeft(strings.TrimRight(match[2], "\"'`”.,;:!?)"), "\"'`“")
-		ending := strings.ToLower(filepath.Ext(name))
-		usable := slices.Contains(endings, ending)
-		// A goal that ends in "to NAME" means a file, even one that is not allowed.
-		meant := match[1] != "" && strings.Trim(rest[len(match[0]):], " \t\r\n.!") == ""
-		switch {
-		case (usable || meant) && name != "" && !confined(name):
-			return "", fault.Errorf(ErrInvalid, "cannot save to %s: name a relative path inside the working directory", name)
-		case usable:
-			return name, nil
-		case meant && ending != "" && strings.EqualFold(goal[at[2]:at[3]], "save"):
-			return "", fault.Errorf(ErrInvalid, "cannot save to %s: the name must end in one of %s", name, strings.Join(endings, " "))
-		}
-	}
-	return "", nil
-}
-
-// confined judges a name by the rules of every system, so that a goal means the same on each.
-func confined(name string) bool {
-	parts := strings.Split(strings.ReplaceAll(name, `\`, "/"), "/")
-	return filepath.IsLocal(name) && parts[0] != "" && !slices.Contains(parts, "..") &&
-		!strings.HasPrefix(name, "~") && !strings.HasSuffix(parts[0], ":")
 }
 
 // open returns the sink's folder, having found no link on the way to its file.

@@ -68,8 +68,11 @@ type Options struct {
 	Jobs plan.Jobs
 	// Timeout bounds the agent's work. The default is 30 minutes.
 	Timeout time.Duration
-	// Backend and Visible describe the browser in the report.
-	Backend string
+	// Backend names, for the report, the browser that was opened, or "" if none
+	// was. Run calls it when the agent has ended.
+	Backend func() string
+	// Target and Visible describe the browser in the report.
+	Target  string
 	Visible bool
 	// OnCall is told each tool call that the agent completes. It must not block.
 	OnCall func(tool string, ok bool)
@@ -79,8 +82,9 @@ type Options struct {
 type Report struct {
 	Version int  `json:"version"`
 	OK      bool `json:"ok"`
-	// Backend is [Options.Backend], or "auto".
+	// Backend is what [Options.Backend] returned, or "unknown".
 	Backend string `json:"backend"`
+	Target  string `json:"target,omitempty"`
 	// Visibility is "visible" or "hidden".
 	Visibility string `json:"visibility"`
 	// Summary is in the agent's words.
@@ -95,6 +99,8 @@ type Report struct {
 	ExecutedPlan  string             `json:"executed_plan"`
 	Observability plan.Observability `json:"observability"`
 	Error         string             `json:"error,omitempty"`
+	// Notes name the files that the goal mentions and that the job does not write.
+	Notes []string `json:"notes,omitempty"`
 	// Path is that of the report itself.
 	Path string `json:"-"`
 }
@@ -140,12 +146,17 @@ func newJob(goal string, options Options) (*job, error) {
 		return nil, fault.Errorf(ErrInvalid, "Options.Serve must be set, and Options.Timeout must not be negative")
 	}
 	j := &job{Options: options, goal: goal}
-	j.report = &Report{Version: 1, Backend: cmp.Or(j.Backend, "auto"), Visibility: "hidden", BrowserCleanupOK: true}
+	j.report = &Report{Version: 1, Backend: "unknown", Target: j.Target, Visibility: "hidden", BrowserCleanupOK: true}
 	if j.Visible {
 		j.report.Visibility = "visible"
 	}
-	var err error
-	if j.sink, err = authorize(goal, j.Dir); err != nil {
+	words := word.FindAllString(goal, -1)
+	name, err := namedFile(words)
+	if err != nil {
+		return nil, err
+	}
+	j.report.Notes = unwritten(words, name)
+	if j.sink, err = authorize(name, j.Dir); err != nil {
 		return nil, err
 	}
 	if j.Agent, err = findAgent(j.Agent); err != nil {
@@ -194,6 +205,9 @@ func (j *job) work(parent context.Context) (outcome error) {
 	}()
 
 	err = j.runAgent(ctx, home, root)
+	if j.Backend != nil {
+		j.report.Backend = cmp.Or(j.Backend(), j.report.Backend)
+	}
 	switch {
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return fault.Errorf(plan.ErrDeadline, "the agent ran out of time and was stopped; raise --timeout (%w)", ctx.Err())

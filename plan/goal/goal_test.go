@@ -157,6 +157,9 @@ func TestAnAgentIsNotTakenAtItsWord(t *testing.T) {
 		if !errors.Is(err, c.want) || !strings.Contains(err.Error(), c.text) || report.OK || !strings.Contains(read(t, report.Path), `"ok": false`) {
 			t.Errorf("%s: got %v, want %v with %q", c.result, err, c.want, c.text)
 		}
+		if jobs, _ := options.Jobs.List(); len(jobs) != 1 || jobs[0].Error != err.Error() {
+			t.Errorf("%s: listed as %+v", c.result, jobs)
+		}
 		if files, _ := os.ReadDir(options.Dir); len(files) > 0 {
 			t.Errorf("%s: wrote %v", c.result, files)
 		}
@@ -168,6 +171,15 @@ func TestArtifactPath(t *testing.T) {
 	for text, want := range map[string]string{
 		"List them, save to out/products.csv.":              "out/products.csv",
 		`Write to first.md, then Export as "my list.txt"`:   "my list.txt",
+		"Save the names, prices and links of all to a.csv":  "a.csv",
+		"Write them as a table to a.md with a title":        "a.md",
+		"Export old.json as new.csv":                        "new.csv",
+		`Save to "my output list.txt".`:                     "my output list.txt",
+		"Save to: output.txt":                               "output.txt",
+		"Press Save and go to cart.html":                    "",
+		"Press Save now. Scroll to terms.html":              "",
+		"Save the price as 9.99":                            "",
+		"Save the link as localhost:8080/a.html":            "",
 		"Output notes.md and save time":                     "notes.md",
 		"Press Save and write to ada@shop.test":             "",
 		"Export to https://shop.test/a.json, autosave x.md": "",
@@ -191,6 +203,18 @@ func TestArtifactPath(t *testing.T) {
 	}
 }
 
+func TestAFileThatIsNotWrittenIsNamed(t *testing.T) {
+	for text, result := range map[string]string{
+		"Put the list at https://shop.test/c.html in b.csv": done,
+		"Save to b.csv, then export to a.json":              strings.Replace(done, "null", `"[]"`, 1),
+	} {
+		report, err := goal.Run(t.Context(), text, scripted(t, listed, result))
+		if err != nil || len(report.Notes) != 1 || !strings.HasPrefix(report.Notes[0], "b.csv is not written") {
+			t.Errorf("%s: %+v, %v", text, report, err)
+		}
+	}
+}
+
 func TestRefusedBeforeTheAgentStarts(t *testing.T) {
 	options := scripted(t, listed, done)
 	outside := t.TempDir()
@@ -199,7 +223,8 @@ func TestRefusedBeforeTheAgentStarts(t *testing.T) {
 	}
 	for _, text := range []string{
 		" ", strings.Repeat("x", 64<<10+1), "save to " + filepath.Join(outside, "a.txt"), "write to " + filepath.Join(outside, "a"),
-		"save to ../a.txt", "save to x/../b.txt", `save to ..\a.txt`, "save to ~/a.txt", "save to a.xlsx", "save to out/a.txt", "save to a.txt",
+		"save to ../a.txt", "save to x/../b.txt", `save to ..\a.txt`, "save to ~/a.txt", "save to a.xlsx", "save the list to a.xlsx", "save the list to ../b.txt",
+		"save to out/a.txt", "save to a.txt",
 	} {
 		if report, err := goal.Run(t.Context(), text, options); report != nil || !errors.Is(err, goal.ErrInvalid) {
 			t.Errorf("%.40q: %+v, %v", text, report, err)
