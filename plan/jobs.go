@@ -76,16 +76,22 @@ func goalState(dir string) (*State, error) {
 	at := info.ModTime().UnixMilli()
 	state := &State{Status: Failed, CreatedAtMillis: at, UpdatedAtMillis: at}
 	var report struct {
-		OK        bool   `json:"ok"`
-		ToolCalls int    `json:"tool_calls"`
-		Target    string `json:"target"`
-		Error     string `json:"error"`
+		OK         bool   `json:"ok"`
+		ToolCalls  int    `json:"tool_calls"`
+		Target     string `json:"target"`
+		Error      string `json:"error"`
+		StopReason string `json:"stop_reason"`
 	}
 	if readJSON(filepath.Join(dir, reportFile), &report) == nil {
 		state.ReportFile, state.CompletedSteps = reportFile, report.ToolCalls
 		state.Target, state.Error = report.Target, report.Error
-		if report.OK {
+		switch {
+		case report.OK:
 			state.Status = Succeeded
+		case report.StopReason == "deadline_exceeded":
+			state.Status = TimedOut
+		case report.StopReason == "cancelled":
+			state.Status = Cancelled
 		}
 	} else if jobdir.InUse(dir) {
 		state.Status = Prepared

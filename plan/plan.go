@@ -18,6 +18,7 @@ package plan
 import (
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"io"
 	"maps"
 	"os"
@@ -98,8 +99,10 @@ func Read(r io.Reader) (*Plan, error) { return read(r, "plan") }
 
 func read(r io.Reader, name string) (*Plan, error) {
 	text, err := textfile.Read(r, maxBytes)
-	if err != nil {
+	if errors.Is(err, textfile.ErrTooLarge) || errors.Is(err, textfile.ErrEncoding) {
 		return nil, fault.Errorf(ErrInvalid, "%s %w", name, err)
+	} else if err != nil {
+		return nil, fault.Errorf(ErrInvalid, "cannot read the plan: %w", err)
 	}
 	return parse(&source{name: name, text: text})
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/horizon-browser/sdk/credentials"
+	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/grace"
 	"github.com/horizon-browser/sdk/internal/spelling"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
@@ -34,7 +37,7 @@ func (a *app) doCommand() *cobra.Command {
 
 The agent is $HORIZON_BROWSER_AGENT_COMMAND, or codex. A goal that ends with
 "save to FILE" gets that one text file, inside the working directory.`,
-		Example: `  horizon-browser do "List the prices at localhost:8080, save to prices.csv"
+		Example: `  horizon-browser do "List the prices at http://localhost:8080, save to prices.csv"
   horizon-browser do "Buy a desk lamp at shop.example.net" --target ios_phone --save-plan checkout.json`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
@@ -89,6 +92,9 @@ func (a *app) goalRunner(cmd *cobra.Command) func(*cobra.Command, []string) erro
 	flags.savePlan.add(cmd)
 	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print a goal's progress and outcome as JSON lines")
 	return a.unblocked(func(ctx context.Context, args []string) error {
+		if path := flags.savePlan.path; path != "" && mentions(args[0], filepath.Clean(path)) {
+			return fault.Errorf(errUsage, "the goal names %s, which --save-plan would overwrite; choose another file", path)
+		}
 		out := newQueuedWriter(a.stdout)
 		err := a.withHost(ctx, &flags.hostFlags, flags.savePlan.around(func(ctx context.Context, h *host, target string) error {
 			report, err := goal.Run(ctx, args[0], flags.options(h, target, out))
@@ -104,6 +110,11 @@ func (a *app) goalRunner(cmd *cobra.Command) func(*cobra.Command, []string) erro
 		defer stop()
 		return errors.Join(err, out.flush(flushing))
 	})
+}
+
+// mentions reports whether name stands in text, and not as the end of a longer name.
+func mentions(text, name string) bool {
+	return regexp.MustCompile(`[\s"'“](\./)?` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) + `\b`).MatchString(text)
 }
 
 func (f *goalFlags) options(h *host, target string, out *queuedWriter) goal.Options {
@@ -154,7 +165,12 @@ func (h *host) openedBackend() string {
 func (h *host) closeAgentPanels(passed bool) error {
 	var closing []*panel.Call
 	for _, p := range h.panels.Panels(panel.User) {
-		if info := p.Info(panel.User); info.Open() {
+		info := p.Info(panel.User)
+		if info.State == panel.Failed && !passed {
+			// Only the agent was told, and its summary may not say.
+			fmt.Fprintf(h.app.stderr, "The browser failed: %v\n", info.Err)
+		}
+		if info.Open() {
 			if info.RemoteTarget != "" {
 				fmt.Fprintf(h.app.stderr, "Releasing %s, for up to 35 s.\n", info.RemoteTarget)
 			}

@@ -107,6 +107,18 @@ func standInAgent() {
 	}
 }
 
+func TestAGoalSaysWhyItsDeviceDidNotOpen(t *testing.T) {
+	u := newPlanUser(t)
+	u.env = append(u.env, "HORIZON_BROWSER_AGENT_COMMAND=stand-in-agent", "ABSENT_TOKEN=")
+	u.write("root/config.yaml", `browser: {remote: {
+  providers: {grid: {endpoint: "http://127.0.0.1:1", authentication: {kind: bearer, token_ref: key},
+    credential_bindings: {key: {store: environment, slot: ABSENT_TOKEN}}}},
+  targets: {phone: {provider: grid, browser_name: safari, platform_name: iOS}}}}`)
+	if _, stderr := u.run(1, "Look at http://127.0.0.1:1/", "--target=phone"); !strings.Contains(stderr, "ABSENT_TOKEN") {
+		t.Errorf("stderr: %s", stderr)
+	}
+}
+
 func TestACheckoutRecordedInChromiumReplaysInFirefox(t *testing.T) {
 	browsertest.Require(t, launch.Chromium)
 	browsertest.Require(t, launch.Firefox)

@@ -29,7 +29,7 @@ func newPlanUser(t *testing.T) *planUser {
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	return &planUser{t, dir, append(os.Environ(),
 		"HORIZON_BROWSER_ROOT="+filepath.Join(dir, "root"), "HORIZON_BROWSER_ACTOR=tester",
-		"HORIZON_BROWSER_CHROMIUM_ARGS="+browsertest.LoopbackOnly, "DBUS_SESSION_BUS_ADDRESS=disabled:", "GORACE=atexit_sleep_ms=0")}
+		"HORIZON_BROWSER_CHROMIUM_ARGS="+browsertest.LoopbackOnly, "DBUS_SESSION_BUS_ADDRESS=disabled:", "GORACE=atexit_sleep_ms=0 halt_on_error=1")}
 }
 
 func (u *planUser) command(args ...string) *exec.Cmd {

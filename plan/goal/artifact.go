@@ -87,6 +87,10 @@ func (s *sink) asText(content string) []byte {
 	reader.LazyQuotes, reader.FieldsPerRecord = true, -1
 	switch strings.ToLower(filepath.Ext(s.name)) {
 	case ".csv":
+		// A goal may ask for the semicolons that spreadsheets use in much of Europe.
+		if header, _, _ := strings.Cut(content, "\n"); strings.Count(header, ";") > strings.Count(header, ",") {
+			reader.Comma = ';'
+		}
 	case ".tsv":
 		reader.Comma = '\t'
 	default:

@@ -25,7 +25,7 @@ func ExampleRun() {
 		go mcpserver.ServeListener(ctx, host, listener, mcpserver.Options{First: &panel.Request{}}) //nolint:errcheck // ends with ctx
 		return func(bool) error { return host.Close() }, nil
 	}
-	report, err := goal.Run(context.Background(), "List the prices at localhost:8080, save to prices.csv",
+	report, err := goal.Run(context.Background(), "List the prices at http://localhost:8080, save to prices.csv",
 		goal.Options{Serve: serve, Program: "horizon-browser"})
 	if err != nil {
 		log.Fatal(err)

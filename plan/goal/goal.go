@@ -99,6 +99,8 @@ type Report struct {
 	ExecutedPlan  string             `json:"executed_plan"`
 	Observability plan.Observability `json:"observability"`
 	Error         string             `json:"error,omitempty"`
+	// StopReason is "cancelled" or "deadline_exceeded" if the agent was stopped for that.
+	StopReason string `json:"stop_reason,omitempty"`
 	// Notes name the files that the goal mentions and that the job does not write.
 	Notes []string `json:"notes,omitempty"`
 	// Path is that of the report itself.
@@ -210,8 +212,10 @@ func (j *job) work(parent context.Context) (outcome error) {
 	}
 	switch {
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
+		j.report.StopReason = "deadline_exceeded"
 		return fault.Errorf(plan.ErrDeadline, "the agent ran out of time and was stopped; raise --timeout (%w)", ctx.Err())
 	case err != nil && ctx.Err() != nil:
+		j.report.StopReason = "cancelled"
 		return fault.Errorf(plan.ErrCancelled, "the agent was stopped (%w)", ctx.Err())
 	case err != nil:
 		return err

@@ -157,7 +157,8 @@ func TestAnAgentIsNotTakenAtItsWord(t *testing.T) {
 		if !errors.Is(err, c.want) || !strings.Contains(err.Error(), c.text) || report.OK || !strings.Contains(read(t, report.Path), `"ok": false`) {
 			t.Errorf("%s: got %v, want %v with %q", c.result, err, c.want, c.text)
 		}
-		if jobs, _ := options.Jobs.List(); len(jobs) != 1 || jobs[0].Error != err.Error() {
+		if jobs, _ := options.Jobs.List(); len(jobs) != 1 || jobs[0].Error != err.Error() ||
+			(jobs[0].Status == plan.TimedOut) != errors.Is(err, plan.ErrDeadline) {
 			t.Errorf("%s: listed as %+v", c.result, jobs)
 		}
 		if files, _ := os.ReadDir(options.Dir); len(files) > 0 {
@@ -200,6 +201,14 @@ func TestArtifactPath(t *testing.T) {
 		if want != "" && (*report.Artifact != filepath.Join(options.Dir, want) || read(t, *report.Artifact) != wantContent) {
 			t.Errorf("%s: %s holds %q", text, *report.Artifact, read(t, *report.Artifact))
 		}
+	}
+}
+
+func TestFormulasAreDefusedBetweenSemicolons(t *testing.T) {
+	result := strings.Replace(done, "null", `"price;name\n1,5;=cmd()\n"`, 1)
+	report, err := goal.Run(t.Context(), "Save to a.csv", scripted(t, listed, result))
+	if err != nil || read(t, *report.Artifact) != "price;name\r\n1,5;'=cmd()\r\n" {
+		t.Errorf("%+v, %v", report, err)
 	}
 }
 
