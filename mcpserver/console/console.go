@@ -32,7 +32,8 @@ var embedded embed.FS
 type Options struct {
 	// ConfigPath is the file that the host's configuration came from, and need
 	// not exist yet. Imported profiles and new credential bindings are saved in
-	// it. Without one they last until the host exits.
+	// it. Without one they last until the host exits. The profile that the
+	// console exports and imports by default is beside it.
 	ConfigPath string
 }
 
@@ -74,6 +75,10 @@ func New(host *panel.Host, opts Options) *Console {
 	mux.Handle("POST /api/allocations/{reference}/reconcile", c.allocationRoute(host.Manager().Reconcile))
 	mux.Handle("POST /api/allocations/{reference}/release", c.allocationRoute(host.Manager().Release))
 	mux.Handle("GET /api/profile", c.route(c.exportProfile))
+	if c.configPath != "" {
+		mux.Handle("GET /api/profile/file", c.route(c.serveProfileFile))
+		mux.Handle("PUT /api/profile/file", c.route(c.writeProfileFile))
+	}
 	mux.Handle("POST /api/profile/preview", c.route(c.previewProfile))
 	mux.Handle("POST /api/profile", c.route(c.importProfile))
 	c.guard = newGuard(mux)

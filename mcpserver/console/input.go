@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"net/http"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -43,7 +44,7 @@ func (c *Console) takeInput(w http.ResponseWriter, r *http.Request, p *panel.Pan
 	if err != nil {
 		return err
 	}
-	step, err := view.stepFor(in)
+	step, err := c.stepFor(view, in)
 	if err != nil {
 		return err
 	}
@@ -73,20 +74,28 @@ func (c *Console) listTabs(w http.ResponseWriter, r *http.Request, p *panel.Pane
 	return writeJSON(w, tabs)
 }
 
-func (v *panelView) stepFor(in input) (step, error) {
+func (c *Console) stepFor(v *panelView, in input) (step, error) {
 	switch in.Kind {
 	case "tap", "scroll":
 		return v.pointerStep(in)
 	case "type":
-		return v.steady(panel.Action{Type: "type", Characters: new(utf8.RuneCountInString(in.Text))}, func(ctx context.Context, b *browser.Browser) error {
+		typing := step{panel.Action{Type: "type", Characters: new(utf8.RuneCountInString(in.Text))}, func(ctx context.Context, b *browser.Browser) error {
 			return b.Type(ctx, in.Text)
-		}), nil
+		}}
+		if strings.TrimSpace(in.Text) == "" {
+			return typing, nil // Outside a field, the space bar scrolls.
+		}
+		return v.steady(typing), nil
 	case "press":
-		return v.steady(panel.Action{Type: "press"}, func(ctx context.Context, b *browser.Browser) error {
+		press := step{panel.Action{Type: "press"}, func(ctx context.Context, b *browser.Browser) error {
 			return b.Press(ctx, page.Target{}, in.Text, 1)
-		}), nil
+		}}
+		if in.Text != "Backspace" && in.Text != "Delete" {
+			return press, nil // It may scroll the page or submit a form.
+		}
+		return v.steady(press), nil
 	case "navigate":
-		return navigateStep(in.Text)
+		return c.navigateStep(in.Text)
 	case "back":
 		return step{panel.Action{Type: "back"}, func(ctx context.Context, b *browser.Browser) error { return b.Back(ctx) }}, nil
 	case "forward":
@@ -116,10 +125,10 @@ func (v *panelView) stepFor(in input) (step, error) {
 
 // steady makes a step that does not count as a move, so that the person can
 // tap the next field without waiting for a slow device's next picture.
-func (v *panelView) steady(action panel.Action, do func(context.Context, *browser.Browser) error) step {
-	return step{action, func(ctx context.Context, b *browser.Browser) error {
+func (v *panelView) steady(s step) step {
+	return step{s.action, func(ctx context.Context, b *browser.Browser) error {
 		defer v.steadyCalls.Add(1)
-		return do(ctx, b)
+		return s.do(ctx, b)
 	}}
 }
 
@@ -140,17 +149,17 @@ func (v *panelView) pointerStep(in input) (step, error) {
 			return b.ScrollAt(ctx, frame, x, y, in.DeltaX*width, in.DeltaY*height)
 		}}, nil
 	}
-	return v.steady(panel.Action{Type: "tap"}, func(ctx context.Context, b *browser.Browser) error {
+	return v.steady(step{panel.Action{Type: "tap"}, func(ctx context.Context, b *browser.Browser) error {
 		// Checked in the tap's own turn, since a call may have been ahead of it.
 		if now := v.progress(); now.moves != shown.moves || now.url != shown.url {
 			return outdated
 		}
 		return b.TapAt(ctx, frame, x, y)
-	}), nil
+	}}), nil
 }
 
-func navigateStep(typed string) (step, error) {
-	address, err := page.NormalizeURL(typed)
+func (c *Console) navigateStep(typed string) (step, error) {
+	address, err := c.host.ConfineURL(typed)
 	return step{panel.Action{Type: "navigate", Destination: address}, func(ctx context.Context, b *browser.Browser) error {
 		navigation, err := b.Navigate(ctx, address)
 		if err == nil && !navigation.Completed {

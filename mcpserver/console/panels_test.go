@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -86,6 +88,34 @@ func (p person) presses(keys string) {
 	p.sees("#screen:not(.working)")
 }
 
+func (p person) pressesWithControl(key string) {
+	p.t.Helper()
+	const control = "\ue009"
+	check(p.t, p.driver.Perform(p.t.Context(), webdriver.Keyboard(webdriver.KeyDown(control), webdriver.KeyDown(key), webdriver.KeyUp(key), webdriver.KeyUp(control))))
+}
+
+// This test comes first, and watches from before t.Parallel, so that the
+// shortest idle limit there is passes while the others run.
+func TestWatchingDoesNotKeepADevice(t *testing.T) {
+	hub := browsertest.Hub(t, browsertest.Chromium, webdrivertest.Options{PlainHTTP: true})
+	r := newRig(t, strings.Replace(gridConfig(hub, "linux"), "600", "30", 1), nil)
+	device := r.open(panel.Request{Target: "linux_phone"})
+	var viewer sync.WaitGroup
+	t.Cleanup(viewer.Wait)
+	viewer.Go(func() {
+		for ; t.Context().Err() == nil && device.Info(panel.User).Open(); time.Sleep(100 * time.Millisecond) {
+			if response, err := r.client.Get(r.base + "api/panels/" + device.ID() + "/picture?after=0"); err == nil {
+				_ = response.Body.Close()
+			}
+		}
+	})
+	t.Parallel()
+	eventually(t, "the idle device is released", func() bool { return strings.Contains(r.call("GET", "panels", ""), "session_expired") })
+	if taken, live := hub.Count("GET /session/*/screenshot"), len(hub.LiveSessions()); taken < 2 || taken > 20 || live != 0 {
+		t.Errorf("%d screenshots of a still page, and %d devices still held", taken, live)
+	}
+}
+
 func TestAPersonTakesOverAPhone(t *testing.T) {
 	t.Parallel()
 	const tab, backspace = "\ue004", "\ue003"
@@ -101,12 +131,13 @@ func TestAPersonTakesOverAPhone(t *testing.T) {
 
 	you := r.person(browsertest.Chromium)
 	you.sees("#handoff", "checkout-agent asks you to take over", "Please fill it in")
-	you.sees("#facts", "Test phone", "Time left")
+	you.sees("#facts", "Test phone", "Time left", "checkout-agent (waiting)")
 	if err := agentReload(t, device); !errors.Is(err, panel.ErrHandoffPending) {
 		t.Errorf("during the handoff an agent got %v", err)
 	}
 	you.sees("#audit", "handoff_pending")
 	you.sees("#screen")
+	you.sees("#support dd:nth-of-type(4)", "Supported") // the live view
 	you.looks("handoff")
 
 	you.taps(device, "#email")
@@ -153,6 +184,7 @@ func TestAPersonTakesOverAPhone(t *testing.T) {
 
 	you.clicks("button", "Take over")
 	you.sees("#handoff", "You have control")
+	you.sees("#facts", "You")
 	if err := agentReload(t, device); !errors.Is(err, panel.ErrHandoffPending) {
 		t.Errorf("after Take over an agent got %v", err)
 	}
@@ -176,6 +208,7 @@ func TestAPersonTakesOverAPhone(t *testing.T) {
 }
 
 func TestStatesOfThePanelsView(t *testing.T) {
+	t.Parallel()
 	hub := webdrivertest.NewHub(webdrivertest.Options{PlainHTTP: true})
 	t.Cleanup(hub.Close)
 	r := newRig(t, gridConfig(hub, browsertest.IOS), nil)
@@ -198,6 +231,9 @@ func TestStatesOfThePanelsView(t *testing.T) {
 	close(queued)
 	you.sees("#outcome blockquote", "Our racks are full", "<img")
 	you.looks("failed")
+
+	r.open(panel.Request{Target: "ios_phone"})
+	you.sees("#panel-state", "Ready")
 
 	r.stop()
 	you.sees("#offline", "not answering")
@@ -238,12 +274,51 @@ func TestATapOnIOSLandsOrIsRefused(t *testing.T) {
 	}
 }
 
-func TestAPersonFollowsAPopup(t *testing.T) {
+// localRig has a panel on a local browser, showing the shop's checkout.
+func localRig(t *testing.T) (*rig, *panel.Panel) {
 	browsertest.Require(t, launch.Chromium)
 	site := fixture.Start()
 	t.Cleanup(site.Close)
 	r := newRig(t, "", nil)
-	local := r.open(panel.Request{URL: site.URL + "/shop/checkout.html"})
+	return r, r.open(panel.Request{URL: site.URL + "/shop/checkout.html"})
+}
+
+func TestAPersonPastesAndUsesTheWheel(t *testing.T) {
+	t.Parallel()
+	r, local := localRig(t)
+	holds := func(expression string) func() bool {
+		return func() bool { return evaluate[bool](t, local.Browser().Page, expression) }
+	}
+	evaluate[string](t, local.Browser().Page, `document.body.style.height = "5000px"`)
+	you := r.person(browsertest.Chromium)
+	turnsWheel := func() {
+		t.Helper()
+		you.sees("#screen:not(.stale)")
+		screen, err := you.driver.Find(t.Context(), webdriver.ByCSS("#screen"))
+		check(t, err)
+		check(t, you.driver.Perform(t.Context(), webdriver.Wheel(webdriver.Scroll(screen, 0, 0, 0, 200))))
+	}
+
+	turnsWheel()
+	check(t, you.Fill(t.Context(), page.Name("Text to type"), "Åsa Lind"))
+	you.pressesWithControl("a")
+	you.pressesWithControl("x")
+	you.taps(local, "#name")
+	if !holds(`scrollY == 0`)() {
+		t.Error("a wheel that passed over the picture scrolled the page")
+	}
+
+	you.returnsFromAnotherTab()
+	you.sees("#screen:not(.stale):focus")
+	you.pressesWithControl("v")
+	eventually(t, "the text is pasted", holds(`document.querySelector("#name").value == "Åsa Lind"`))
+	turnsWheel()
+	eventually(t, "the wheel scrolls", holds(`scrollY > 100`))
+}
+
+func TestAPersonFollowsAPopup(t *testing.T) {
+	t.Parallel()
+	r, local := localRig(t)
 	evaluate[string](t, local.Browser().Page, `Object.assign(document.querySelector("a"), {href: "/todos/", target: "_blank"}).href`)
 
 	you := r.person(browsertest.Firefox)
@@ -255,26 +330,8 @@ func TestAPersonFollowsAPopup(t *testing.T) {
 	eventually(t, "the new tab is selected", func() bool { return strings.HasSuffix(local.Info(panel.User).URL, "/todos/") })
 }
 
-func TestWatchingDoesNotKeepADevice(t *testing.T) {
-	t.Parallel() // It mostly waits, for the shortest idle limit there is.
-	hub := browsertest.Hub(t, browsertest.Chromium, webdrivertest.Options{PlainHTTP: true})
-	r := newRig(t, strings.Replace(gridConfig(hub, "linux"), "600", "30", 1), nil)
-	device := r.open(panel.Request{Target: "linux_phone"})
-	eventually(t, "the idle device is released", func() bool {
-		r.call("GET", "panels/"+device.ID()+"/picture?after=0", "")
-		return strings.Contains(r.call("GET", "panels", ""), "session_expired")
-	})
-	if taken, live := hub.Count("GET /session/*/screenshot"), len(hub.LiveSessions()); taken < 2 || taken > 20 || live != 0 {
-		t.Errorf("%d screenshots of a still page, and %d devices still held", taken, live)
-	}
-}
-
 func TestInputToALocalBrowser(t *testing.T) {
-	browsertest.Require(t, launch.Chromium)
-	site := fixture.Start()
-	t.Cleanup(site.Close)
-	r := newRig(t, "", nil)
-	local := r.open(panel.Request{URL: site.URL + "/shop/checkout.html"})
+	r, local := localRig(t)
 	input := "panels/" + local.ID() + "/input"
 
 	r.tap(local, r.picture(local, "0"), centre(t, local, "#name"), "204")
@@ -284,6 +341,16 @@ func TestInputToALocalBrowser(t *testing.T) {
 	}
 	if err := agentReload(t, local); !errors.Is(err, panel.ErrUserActive) {
 		t.Errorf("just after a person's input an agent got %v", err)
+	}
+
+	for _, mayScroll := range []string{`{"kind":"press","text":"PageDown"}`, `{"kind":"type","text":" "}`} {
+		var before string
+		eventually(t, "a picture is up to date", func() bool {
+			before = r.picture(local, "0")
+			return strings.Contains(r.tap(local, before, [2]float64{.99, .99}), "204")
+		})
+		r.call("POST", input, mayScroll, "204")
+		r.tap(local, before, [2]float64{.99, .99}, "coordinates_unreliable")
 	}
 
 	for body, want := range map[string]string{
@@ -299,6 +366,7 @@ func TestInputToALocalBrowser(t *testing.T) {
 	} {
 		r.call("POST", input, body, want)
 	}
+	r.call("POST", input, `{"kind":"navigate","text":"file://`+filepath.ToSlash(r.configPath)+`"}`, "outside the working directory")
 	r.call("GET", "panels/nope/picture?after=0", "", "404", "panel_unknown")
 	r.call("POST", "panels/"+local.ID()+"/close", "", "202")
 	eventually(t, "the panel closes", func() bool { return local.Info(panel.User).State == panel.Closed })

@@ -2,20 +2,68 @@ package console
 
 import (
 	"errors"
+	"io/fs"
 	"net/http"
+	"os"
+	"path/filepath"
 
+	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/privatefile"
 	"github.com/horizon-browser/sdk/remote"
 )
 
+const profileName = "remote-browser-profile.yaml"
+
 func (c *Console) exportProfile(w http.ResponseWriter, _ *http.Request) error {
-	profile, err := remote.ExportProfile(c.host.Manager().Config(), c.adapters...)
+	return c.serveProfile(w, c.host.Manager().Config())
+}
+
+func (c *Console) serveProfile(w http.ResponseWriter, config remote.Config) error {
+	profile, err := remote.ExportProfile(config, c.adapters...)
 	if err != nil {
 		return err
 	}
 	w.Header().Set("Content-Type", "application/yaml")
-	w.Header().Set("Content-Disposition", `attachment; filename="remote-browser-profile.yaml"`)
+	w.Header().Set("Content-Disposition", "attachment; filename="+profileName)
 	_, _ = w.Write(profile) // fails only if the viewer has left
 	return nil
+}
+
+// profilePath is the default file, or "" for a host without a configuration file.
+func (c *Console) profilePath() string {
+	if c.configPath == "" {
+		return ""
+	}
+	return filepath.Join(filepath.Dir(c.configPath), profileName)
+}
+
+func (c *Console) readProfileFile() (remote.Config, error) {
+	file, err := os.Open(c.profilePath())
+	if err != nil {
+		return remote.Config{}, fault.Errorf(remote.ErrConfigInvalid, "cannot %w; put a profile there, or choose another file", err)
+	}
+	defer file.Close()
+	return remote.ReadProfile(file, c.adapters...)
+}
+
+// serveProfileFile gives the default file to the page, which previews and saves it like any other.
+func (c *Console) serveProfileFile(w http.ResponseWriter, _ *http.Request) error {
+	profile, err := c.readProfileFile()
+	if err != nil {
+		return err
+	}
+	return c.serveProfile(w, profile)
+}
+
+func (c *Console) writeProfileFile(w http.ResponseWriter, _ *http.Request) error {
+	profile, err := remote.ExportProfile(c.host.Manager().Config(), c.adapters...)
+	if err != nil {
+		return err
+	}
+	if _, err := c.readProfileFile(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fault.Errorf(remote.ErrConfigInvalid, "the file exists and is not a profile, so it was left as it is; move it, or use Download")
+	}
+	return writeDone(w, privatefile.Write(c.profilePath(), profile))
 }
 
 // A preview says what saving a profile would do.

@@ -51,9 +51,10 @@ func (c *Console) listProviders(w http.ResponseWriter, _ *http.Request) error {
 		})
 	}
 	return writeJSON(w, struct {
-		ConfigPath string            `json:"config_path,omitempty"`
-		Providers  []providerSummary `json:"providers"`
-	}{c.configPath, providers})
+		ConfigPath  string            `json:"config_path,omitempty"`
+		ProfilePath string            `json:"profile_path,omitempty"`
+		Providers   []providerSummary `json:"providers"`
+	}{c.configPath, c.profilePath(), providers})
 }
 
 // A usageSummary has the last good counts, and why they could not be refreshed if they are stale.

@@ -180,6 +180,18 @@ func (p person) enters(field, text string) {
 	check(p.t, p.Fill(p.t.Context(), page.Name(field), text, page.Submit()))
 }
 
+// returnsFromAnotherTab hides the console for a moment.
+func (p person) returnsFromAnotherTab() {
+	p.t.Helper()
+	ctx := p.t.Context()
+	home, err := p.driver.Window(ctx)
+	check(p.t, err)
+	other, err := p.driver.NewTab(ctx)
+	check(p.t, err)
+	check(p.t, p.driver.SwitchToWindow(ctx, other))
+	check(p.t, p.driver.SwitchToWindow(ctx, home))
+}
+
 // looks checks that the view fits a wide and a narrow window. If
 // HORIZON_BROWSER_CONSOLE_SHOTS names a folder, it saves pictures there.
 func (p person) looks(name string) {

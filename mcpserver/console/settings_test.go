@@ -35,6 +35,10 @@ remote:
 `, address)
 }
 
+func (r *rig) profilePath() string {
+	return filepath.Join(filepath.Dir(r.configPath), "remote-browser-profile.yaml")
+}
+
 func (p person) imports(profile string) {
 	p.t.Helper()
 	path := filepath.Join(p.t.TempDir(), "team.yaml")
@@ -45,18 +49,24 @@ func (p person) imports(profile string) {
 }
 
 func TestAPersonSetsUpAProvider(t *testing.T) {
+	t.Parallel()
 	cloud := providersim.BrowserStack(providersim.Options{Hub: webdrivertest.Options{PlainHTTP: true, Username: "ada", Password: accessKey}})
 	t.Cleanup(cloud.Close)
 	const original = "# my notes\ntheme: dark\n"
 	r := newRig(t, original, nil)
 	you := r.person(browsertest.Chromium)
+	// The page's timers of 30 seconds run when the test says so.
+	evaluate[bool](t, you.Page, `(later => !(window.due = [], window.setTimeout = (run, delay) => later(delay == 30000 ? (due.push(run), () => {}) : run, delay)))(setTimeout)`)
 	you.clicks("link", "Remote browsers")
 	you.sees("#providers", "No provider is configured")
 	you.looks("no-providers")
 
 	you.imports("browser: {}\n")
 	you.sees("#import-preview", "portable profile")
-	you.imports(cloudProfile(cloud.URL))
+	you.clicks("button", "Import")
+	you.sees("#import-preview", "put a profile there")
+	check(t, os.WriteFile(r.profilePath(), []byte(cloudProfile(cloud.URL)), 0o600))
+	you.clicks("button", "Import")
 	you.sees("#import-preview", "ios_phone", cloud.URL+"/wd/hub")
 	you.looks("import")
 	if r.config() != original {
@@ -82,7 +92,7 @@ func TestAPersonSetsUpAProvider(t *testing.T) {
 
 	_, err := r.host.Manager().Open(t.Context(), session.Request{Target: "ios_phone", Owner: "checkout-agent"})
 	check(t, err)
-	you.clicks("button", "Refresh sessions of cloud")
+	eventually(t, "30 seconds pass", func() bool { return evaluate[int](t, you.Page, `due.splice(0).map(run => run()).length`) > 0 })
 	you.sees(".figures > :nth-child(1) dd", "1")
 	you.sees("#allocations", "checkout-agent")
 	you.looks("settings")
@@ -98,6 +108,13 @@ func TestAPersonSetsUpAProvider(t *testing.T) {
 	you.clicks("button", "Clear value")
 	you.sees("#providers", "No value in the keychain", "Shown once the credentials are ready")
 
+	you.clicks("button", "Export")
+	you.clicks("button", "Replace")
+	you.sees("#import-preview", "Wrote "+r.profilePath())
+	if written, err := os.ReadFile(r.profilePath()); err != nil || !strings.HasSuffix(exported, " "+string(written)) {
+		t.Errorf("the export is %v\n%s", err, written)
+	}
+
 	before := r.config()
 	moved := cloudProfile("http://127.0.0.1:1")
 	you.imports(moved)
@@ -109,7 +126,24 @@ func TestAPersonSetsUpAProvider(t *testing.T) {
 	}
 }
 
+func TestAnExportReplacesOnlyAProfile(t *testing.T) {
+	const notes = "key: " + accessKey
+	r := newRig(t, "", nil)
+	r.call("PUT", "profile/file", "", "204")
+	r.call("GET", "profile/file", "", "200", "horizon_remote_browser_profile: 1")
+
+	check(t, os.WriteFile(r.profilePath(), []byte(notes), 0o600))
+	r.call("PUT", "profile/file", "", "is not a profile")
+	if got := r.call("GET", "profile/file", "", "not a portable profile"); strings.Contains(got, accessKey) {
+		t.Errorf("another file was shown: %s", got)
+	}
+	if left, err := os.ReadFile(r.profilePath()); err != nil || string(left) != notes {
+		t.Errorf("the file holds %q, %v", left, err)
+	}
+}
+
 func TestAPersonReconcilesALostRelease(t *testing.T) {
+	t.Parallel()
 	hub := webdrivertest.NewHub(webdrivertest.Options{PlainHTTP: true})
 	t.Cleanup(hub.Close)
 	r := newRig(t, gridConfig(hub, browsertest.IOS), nil)

@@ -19,7 +19,7 @@ const pictureWait = 20 * time.Second
 // A panelView is the live view of one panel.
 type panelView struct {
 	*liveView
-	// steadyCalls counts the person's taps and keys, after which the picture is still good to point at.
+	// steadyCalls counts the person's taps and typing, after which the picture is still good to point at.
 	steadyCalls atomic.Int64
 }
 

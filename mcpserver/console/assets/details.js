@@ -28,7 +28,7 @@ export function showDetails(panel) {
     "Browser": panel.state === "ready" && capitalized(panel.backend),
     "Stage": panel.state === "allocating" && `${words(panel.progress ?? "starting")}, ${minutes(panel.startup_seconds)}`,
     "Time left": panel.seconds_left !== undefined && minutes(panel.seconds_left),
-    "Owner": panel.state === "ready" && (panel.handoff || panel.user_active) ? "You" : panel.owner,
+    "Owner": ownerOf(panel),
     "Opened by": panel.creator !== panel.owner && panel.creator,
     "Workspace": panel.workspace,
     "Panel": panel.id,
@@ -42,6 +42,12 @@ export function showDetails(panel) {
   ]));
 }
 
+/** @param {import("./panels.js").Panel} panel */
+function ownerOf({ state, owner, handoff, user_active }) {
+  if (state === "ready" && (user_active || handoff?.by_user)) return "You";
+  return handoff ? `${owner ?? "An agent"} (waiting)` : owner;
+}
+
 /** @param {string} id */
 export async function refreshAudit(id) {
   /** @type {AuditRecord[] | undefined} */
@@ -53,7 +59,7 @@ export async function refreshAudit(id) {
 function auditItem({ at_millis, actor, status, code, action }) {
   const details = [
     actor.name ?? (actor.type === "user" ? "You" : "The host"),
-    action.destination, action.target, action.orientation, action.operation,
+    action.destination, action.target?.replace(/^(\w+):\d+$/, "by $1"), action.orientation, action.operation,
     action.characters !== undefined && `${action.characters} ${action.characters === 1 ? "character" : "characters"}`,
     code,
   ];

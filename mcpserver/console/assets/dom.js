@@ -62,8 +62,8 @@ export const hint = (...children) => element("p", { className: "hint" }, ...chil
 
 export const spinner = () => element("span", { className: "spinner" });
 
-/** @param {string} text */
-export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** Leaves alone a text that starts with an address, a key or another name. @param {string} text */
+export const capitalized = (text) => text.replace(/^[a-z](?=[a-z]*( |$))/, (letter) => letter.toUpperCase());
 
 /** Turns a name such as "release_unknown" into words. @param {string} name */
 export const words = (name) => capitalized(name.replaceAll("_", " "));

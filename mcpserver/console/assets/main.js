@@ -1,7 +1,7 @@
 import { watchAllocations } from "./allocations.js";
 import { byId } from "./dom.js";
 import { selectPanel, watchPanels } from "./panels.js";
-import { offerImport } from "./profile.js";
+import { offerProfiles } from "./profile.js";
 import { refreshProviders, watchProviders } from "./providers.js";
 
 let settingsWatch = new AbortController();
@@ -26,6 +26,6 @@ function show() {
 
 addEventListener("hashchange", show);
 document.addEventListener("visibilitychange", show);
-offerImport(refreshProviders);
+offerProfiles(refreshProviders);
 show();
 watchPanels();

@@ -86,8 +86,9 @@ function render() {
   const previousId = selected?.id;
   if (!listed.some((panel) => panel.id === wantedId)) wantedId = "";
   selected = listed.find((panel) => panel.id === (wantedId || previousId)) ?? listed.find(needsPerson) ?? listed[0];
-  // Until the person chooses a panel, the view moves on from one that closed to the next that opens.
-  if (!wantedId && selected?.state === "closed" && isOpen(listed[0])) selected = listed[0];
+  // Until the person chooses a panel, the view moves on from one that closed, and from a failure to its retry.
+  const superseded = selected?.state === "closed" || (selected?.state === "failed" && panels.indexOf(listed[0]) > panels.indexOf(selected));
+  if (!wantedId && superseded && isOpen(listed[0])) selected = listed[0];
   if (selected?.id !== previousId) fill(byId("audit"));
 
   const waiting = listed.filter(needsPerson).length;
@@ -100,7 +101,7 @@ function render() {
   fill(byId("panel-list"), ...listed.map(listItem));
 
   const live = selected?.state === "ready" ? selected : undefined;
-  watchScreen(inView ? live?.id : undefined);
+  watchScreen(live?.id, inView);
   directInput(live, refresh);
   offerTabs(live);
   if (!selected || !inView) return;

@@ -1,5 +1,5 @@
-import { failureOf, request, route } from "./api.js";
-import { badge, byId, control, element, failureNotice, hint, table, words } from "./dom.js";
+import { failureOf, request, route, send } from "./api.js";
+import { badge, byId, confirmed, control, element, failureNotice, hint, table, words } from "./dom.js";
 
 /**
  * @typedef {object} Change
@@ -15,13 +15,29 @@ const tones = /** @type {const} */ ({ add: "good", update: "busy", keep: "plain"
 const bytesSent = 257 << 10;
 
 /** @param {() => Promise<void>} onSaved */
-export function offerImport(onSaved) {
+export function offerProfiles(onSaved) {
   const chooser = control("profile-file", HTMLInputElement);
   byId("import").onclick = () => chooser.click();
   chooser.onchange = () => {
     const file = chooser.files?.[0];
     if (file) preview(file, onSaved).catch(showError).finally(() => (chooser.value = ""));
   };
+  byId("import-default").onclick = () => defaultFile().then((file) => preview(file, onSaved)).catch(showError);
+  byId("export-default").onclick = () => exportDefault().catch(showError);
+}
+
+const defaultPath = () => String(byId("profile-path").textContent);
+
+async function defaultFile() {
+  const response = await request(route`profile/file`);
+  return new File([await response.blob()], defaultPath());
+}
+
+async function exportDefault() {
+  const replaces = await defaultFile().catch(() => undefined); // The export reports what matters.
+  if (replaces && !await confirmed("Replace the profile?", `${defaultPath()} holds one already.`, "Replace")) return;
+  await send("PUT", route`profile/file`);
+  show(element("p", { className: "notice good" }, `Wrote ${defaultPath()}.`));
 }
 
 /** @param {Node[]} children */
@@ -46,7 +62,7 @@ async function preview(file, onSaved) {
     save.disabled = true;
     request(route`profile`, upload).then(async () => {
       await onSaved();
-      show(element("p", { className: "notice good" }, `Saved ${file.name}. A new provider needs its credentials before it can be used.`));
+      show(element("p", { className: "notice good" }, `Imported ${file.name}. A new provider needs its credentials before it can be used.`));
     }, showError);
     byId("import").focus();
   };

@@ -35,9 +35,11 @@ export function watchProviders(signal) {
 
 export async function refreshProviders() {
   try {
-    /** @type {{config_path?: string, providers: Provider[]}} */
-    const { config_path, providers } = await get(route`providers`);
+    /** @type {{config_path?: string, profile_path?: string, providers: Provider[]}} */
+    const { config_path, profile_path, providers } = await get(route`providers`);
     fill(byId("config-path"), config_path ? `Configured in ${config_path}` : "This host has no configuration file, so changes last until it exits.");
+    fill(byId("profile-path"), profile_path);
+    byId("default-profile").hidden = !profile_path;
     show(providers);
   } catch (error) {
     byId("providers").replaceChildren(failureNotice(failureOf(error)));

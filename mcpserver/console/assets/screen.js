@@ -3,24 +3,39 @@ import { byId, control, element, failureNotice, fill, spinner } from "./dom.js";
 
 export const picture = control("screen", HTMLImageElement);
 
-/** @type {{id: string, stop: AbortController} | undefined} */
+/** @type {string | undefined} */
+let shownId;
+/** @type {AbortController | undefined} */
 let watch;
 let number = 0;
 
 /** The number of the picture on show, or 0 if there is none to act on. */
 export const pictureNumber = () => number;
 
-/** Keeps the picture up to date with a panel, or with none. @param {string | undefined} id */
-export function watchScreen(id) {
-  if (id === watch?.id) return;
-  watch?.stop.abort();
-  watch = id === undefined ? undefined : { id, stop: new AbortController() };
+/** Shows a panel, or none, and keeps its picture up to date while it is in view. @param {string | undefined} id @param {boolean} inView */
+export function watchScreen(id, inView) {
+  if (id !== shownId || !inView) {
+    // Only dimmed, so that it keeps the focus while the person fetches a password from another tab.
+    watch?.abort();
+    watch = undefined;
+    markStale();
+  }
+  if (id !== shownId) {
+    shownId = id;
+    picture.hidden = true;
+    byId("stage-message").hidden = false;
+    fill(byId("stage-message"), spinner(), element("p", {}, "Waiting for a picture…"));
+    fill(byId("view-problem"));
+  }
+  if (id && inView && !watch) {
+    watch = new AbortController();
+    follow(id, watch.signal);
+  }
+}
+
+function markStale() {
   number = 0;
-  picture.hidden = true;
-  byId("stage-message").hidden = false;
-  fill(byId("stage-message"), spinner(), element("p", {}, "Waiting for a picture…"));
-  fill(byId("view-problem"));
-  if (watch) follow(watch.id, watch.stop.signal);
+  picture.classList.add("stale");
 }
 
 /** @param {string} id @param {AbortSignal} signal */
@@ -31,8 +46,7 @@ async function follow(id, signal) {
     } catch (error) {
       if (signal.aborted) return;
       const failure = failureOf(error);
-      number = 0;
-      picture.classList.add("stale");
+      markStale();
       byId("stage-message").hidden = true;
       fill(byId("view-problem"), failure.code !== "dialog_open" && failureNotice(failure, failure.code === "page_busy" ? "plain" : "bad"));
       // The host has waited already for a busy page, and a pause would miss the gap between two commands.
