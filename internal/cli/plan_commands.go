@@ -121,12 +121,12 @@ func (a *app) readPlan(ctx context.Context, path string, variables []string) (*p
 }
 
 // withRunner has closed the host, and so released every device, when it returns.
-func (a *app) withRunner(ctx context.Context, flags *jobFlags, use func(*plan.Runner) error) error {
+func (a *app) withRunner(ctx context.Context, flags *jobFlags, use func(*host, *plan.Runner) error) error {
 	h, err := a.openHost(ctx, &flags.hostFlags)
 	if err != nil {
 		return err
 	}
-	err = use(&plan.Runner{
+	err = use(h, &plan.Runner{
 		Connect: h.connect, Shared: h.shared(), Jobs: h.jobs(),
 		Timeout: time.Duration(flags.timeout), Labels: flags.labels(h), OnEvent: a.showEvent,
 	})
@@ -143,7 +143,7 @@ func (f *jobFlags) targetsOrLocal() []string {
 }
 
 func (a *app) checkPlan(ctx context.Context, flags *jobFlags, p *plan.Plan) error {
-	return a.withRunner(ctx, flags, func(runner *plan.Runner) error {
+	return a.withRunner(ctx, flags, func(_ *host, runner *plan.Runner) error {
 		for _, target := range flags.targetsOrLocal() {
 			if err := runner.Check(ctx, p, target); err != nil {
 				return err
@@ -162,7 +162,10 @@ func (a *app) runPlan(ctx context.Context, flags *jobFlags, p *plan.Plan, path s
 		report  *plan.Report
 		summary *plan.Summary
 	)
-	err := a.withRunner(ctx, flags, func(runner *plan.Runner) (err error) {
+	err := a.withRunner(ctx, flags, func(h *host, runner *plan.Runner) (err error) {
+		if err := h.checkNeeds(p); err != nil {
+			return err
+		}
 		if targets := flags.targetsOrLocal(); len(targets) == 1 {
 			report, err = runner.Run(ctx, p, targets[0])
 		} else {

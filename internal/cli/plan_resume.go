@@ -40,7 +40,7 @@ run: check, and then pass --on-uncertain skip. The job can then no longer pass.`
 				return err
 			}
 			var report *plan.Report
-			err = a.withRunner(ctx, &flags, func(runner *plan.Runner) (err error) {
+			err = a.withRunner(ctx, &flags, func(_ *host, runner *plan.Runner) (err error) {
 				report, err = runner.Resume(ctx, state.JobID, options)
 				return err
 			})
