@@ -218,6 +218,19 @@ func TestAnUnresolvedAllocationCountsUntilItsDeadline(t *testing.T) {
 	}
 }
 
+func TestCloseTriesAgainPastTheDeadline(t *testing.T) {
+	r := newRig(t, 1)
+	m := r.manager(session.Limits{Lifetime: 2 * time.Second})
+	r.strand(m)
+	// The slot comes free when the retries have stopped.
+	next, err := m.Open(t.Context(), session.Request{Target: "phone", WaitForSlot: true})
+	r.wantErr(err, nil)
+	r.hub.ClearFaults()
+	r.wantErr(next.Release(t.Context()), nil)
+	r.wantErr(m.Close(t.Context()), nil)
+	r.wantNothingHeld()
+}
+
 func TestHistoryIsBoundedAndNeverEvictsTheUnresolved(t *testing.T) {
 	r := newRig(t, 2)
 	m := r.manager(session.Limits{})

@@ -191,8 +191,9 @@ func (h *holding) stop(ctx context.Context) bool {
 	return ok && stopper.Stop(ctx, h.account.api, h.snapshot().atProvider()) == nil && h.recordEnded(ctx, recordTries)
 }
 
-// tend looks after an unresolved allocation until it is resolved, its deadline
-// passes or the manager closes. Unless call is nil, New Session may yet answer.
+// tend looks after an unresolved allocation until it is resolved or the manager
+// closes. Past its deadline only Close brings another try. Unless call is nil,
+// New Session may yet answer.
 func (h *holding) tend(call *newSessionCall, wait time.Duration) {
 	var answered <-chan struct{}
 	if call != nil {
@@ -200,6 +201,7 @@ func (h *holding) tend(call *newSessionCall, wait time.Duration) {
 		defer call.hangUp()
 	}
 	closing, deadline := h.m.closing.Done(), h.snapshot().Deadline
+	retry := time.After(min(wait, time.Until(deadline)))
 	for !h.isResolved() {
 		arrived := false
 		select {
@@ -210,7 +212,7 @@ func (h *holding) tend(call *newSessionCall, wait time.Duration) {
 			h.acceptLate(call)
 		case <-closing:
 			closing = nil
-		case <-time.After(min(wait, time.Until(deadline))):
+		case <-retry:
 			wait = min(max(2*wait, h.m.timing.lookup), maxBackoff)
 		}
 		budget := h.m.timing.release
@@ -220,9 +222,11 @@ func (h *holding) tend(call *newSessionCall, wait time.Duration) {
 		if h.release(context.Background(), budget) == nil {
 			return
 		}
-		if !time.Now().Before(deadline) {
+		if left := time.Until(deadline); left > 0 {
+			retry = time.After(min(wait, left))
+		} else if retry != nil {
+			retry = nil
 			h.m.freeSlot(h.snapshot()) // the record stays, and no longer counts
-			return
 		}
 		if closing == nil && answered == nil {
 			return

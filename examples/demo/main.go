@@ -45,6 +45,7 @@ func main() {
 	}
 	stop()
 	if err != nil {
+		_ = os.Remove(root) // fails if there is a report to keep
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
 	}
