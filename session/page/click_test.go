@@ -2,17 +2,19 @@ package page_test
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
 	"github.com/horizon-browser/sdk/session/page"
+	"github.com/horizon-browser/sdk/webdriver"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
 )
 
 var clickScenarios = []func(*scene){
 	clickIsTrustedAndSingle, clickWaitsUntilUsable, clickNamesWhatIsInTheWay, clickUnderStickyBarsAndInScrollAreas,
 	clickFollowsALink, clickThatNeverArrivesFails, clickWhoseReplyIsLostIsNotRepeated, clickThatWouldStrayIsStopped,
-	clickThatSlipsFails, clickNeverLandsOnTheNextPage, doubleClickAndHover, pressKeys, targetsMustBeUnique, deadlineGivesTheTypedError,
+	lostLookIsNoUnknownOutcome, clickThatSlipsFails, clickNeverLandsOnTheNextPage, doubleClickAndHover, pressKeys, targetsMustBeUnique, deadlineGivesTheTypedError,
 }
 
 // clickLog records the id of whatever is clicked, and whether a script did it.
@@ -107,6 +109,30 @@ func clickThatWouldStrayIsStopped(s *scene) {
 		<script>keep.addEventListener("mousemove",()=>{erase.style.display="";setTimeout(()=>erase.remove(),1500)},{once:true})</script>`)
 	s.ok(s.Click(s.ctx, page.CSS("#keep")))
 	s.is("log", `["keep"]`)
+}
+
+func lostLookIsNoUnknownOutcome(s *scene) {
+	s.only(browsertest.Chromium)
+	s.open(`<input><button>Pay</button>`)
+	for _, call := range []func(context.Context) error{
+		func(ctx context.Context) error { return s.Click(ctx, page.Name("Pay")) },
+		func(ctx context.Context) error { return s.Fill(ctx, page.CSS("input"), "text") },
+		func(ctx context.Context) error { return errOf(s.Snapshot(ctx, 0)) },
+		func(ctx context.Context) error { return errOf(s.Screenshot(ctx)) },
+	} {
+		s.hub.Inject(webdrivertest.Fault{Drop: true})
+		dropped := call(s.ctx)
+		s.fails(dropped, webdriver.ErrTransport)
+
+		ctx, cancel := context.WithCancel(s.ctx)
+		struck := s.hub.Inject(webdrivertest.Fault{Hold: ctx.Done(), Drop: true})
+		go func() { <-struck; cancel() }()
+		abandoned := call(ctx)
+		s.fails(abandoned, page.ErrUnresponsive)
+		if err := errors.Join(dropped, abandoned); errors.Is(err, page.ErrOutcomeUnknown) {
+			s.Errorf("no input was sent, yet: %v", err)
+		}
+	}
 }
 
 func clickThatSlipsFails(s *scene) {

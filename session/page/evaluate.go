@@ -83,8 +83,11 @@ func (p *Page) cleanJSON(data []byte) json.RawMessage {
 		if cleaned == text && !bytes.Contains(scalar, []byte(`\ud`)) {
 			return scalar
 		}
-		quoted, _ := json.Marshal(cleaned)
-		return quoted
+		var quoted bytes.Buffer
+		encoder := json.NewEncoder(&quoted)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(cleaned) // A string always encodes.
+		return bytes.TrimSpace(quoted.Bytes())
 	})
 }
 

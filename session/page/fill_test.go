@@ -186,7 +186,7 @@ func secretsKeepToTheirOrigin(s *scene) {
 		s.lacks(string(request.Body), "s3cret")
 	}
 	s.ok(s.Fill(s.ctx, page.Name("Token"), secret, page.Secret(s.site+"/")))
-	s.is("[field.value.length,field.value]", `[12,"\u003credacted\u003e"]`)
+	s.is("[field.value.length,field.value]", `[12,"<redacted>"]`)
 	s.has(s.outline(), `textbox "Token" filled`)
 	if !s.on(browsertest.IOS) {
 		s.ok(s.Fill(s.ctx, page.Name("Token").In("#other"), secret, page.Secret(foreign(s.site))))

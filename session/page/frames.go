@@ -116,7 +116,7 @@ func (c *command) switchTo(ctx context.Context, frame *webdriver.Element) error 
 	e, answered := errors.AsType[*webdriver.Error](err)
 	if !answered || (e.Reason == "" && !errors.Is(err, webdriver.ErrUnsupported)) ||
 		isAny(err, webdriver.ErrUnexpectedAlert, webdriver.ErrNoSuchWindow, webdriver.ErrInvalidSession) {
-		return err
+		return lostLook(ctx, err)
 	}
 	if errors.Is(err, webdriver.ErrStaleElement) {
 		return fault.Errorf(ErrDocumentChanged, "the frame went away during the command")
@@ -131,7 +131,7 @@ func (c *command) returnToLibrary(ctx context.Context) error {
 		return nil
 	}
 	if err := c.wd.SwitchToTop(ctx); err != nil {
-		return err
+		return lostLook(ctx, err)
 	}
 	for _, step := range c.frames {
 		for _, element := range step.elements {

@@ -125,6 +125,9 @@ func (c *command) send(ctx context.Context, req request, install bool) (*reply, 
 	c.scripts++
 	raw, err := c.wd.ExecuteAsync(ctx, req.script(c.key, prefix), req)
 	if err != nil {
+		if !req.mayChangePage() {
+			err = lostLook(ctx, err)
+		}
 		return nil, c.scriptError(err)
 	}
 	if len(raw) == 0 || string(raw) == "null" {
@@ -181,6 +184,18 @@ func (c *command) scriptError(err error) error {
 		return fault.Errorf(ErrUnresponsive, "the driver is still waiting for the page to load; try again, or navigate elsewhere")
 	}
 	return err
+}
+
+// lostLook rewords the loss of a reply to a request that changed nothing, which
+// the client cannot know: to it, every script may have had an effect.
+func lostLook(ctx context.Context, err error) error {
+	switch {
+	case !errors.Is(err, webdriver.ErrOutcomeUnknown):
+		return err
+	case ctx.Err() != nil:
+		return fault.Errorf(ErrUnresponsive, "the page had not answered when the call ended: %w", ctx.Err())
+	}
+	return fault.Errorf(webdriver.ErrTransport, "the reply to a look at the page was lost: %s", strings.Replace(err.Error(), " (may have run)", "", 1))
 }
 
 // interrupted explains a script that ended without a result, as it does when a dialog opens.

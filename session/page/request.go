@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"sync"
 )
 
@@ -56,6 +57,18 @@ type request struct {
 type point struct {
 	X float64 `json:"x"`
 	Y float64 `json:"y"`
+}
+
+// scriptedValue matches whatever the library might put in a field itself: nothing, a date, a time, a number or a colour.
+var scriptedValue = regexp.MustCompile(`^[-+#:. 0-9a-fA-FTW]*$`)
+
+// mayChangePage reports whether the operation may do more than look, focus and reveal.
+func (r request) mayChangePage() bool {
+	if r.Op == "prepareField" {
+		typed := r.Kind == textKind && !r.Insert && !scriptedValue.MatchString(*r.Value)
+		return !typed && !r.Secret && r.Kind != toggleKind
+	}
+	return r.Op == "evaluate" || r.Op == "scrollArea"
 }
 
 // script returns the source that calls the library at document[key]. With a

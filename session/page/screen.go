@@ -45,7 +45,7 @@ func (c *command) measure(ctx context.Context, closeKeyboard bool) (g geometry, 
 		return g, err
 	}
 	if err := c.script(ctx, &g, measureScript+"return measure(...arguments)", closeKeyboard); err != nil {
-		return g, err
+		return g, lostLook(ctx, err)
 	}
 	if g.Width < 1 || g.Height < 1 || g.density() <= 0 || max(g.Width, g.Height)*g.density() > 1<<16 {
 		return g, fault.Errorf(ErrInvalidResult, "the page reports no usable viewport; wait until it has loaded")
