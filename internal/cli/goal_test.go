@@ -108,7 +108,7 @@ func standInAgent() {
 }
 
 func TestAGoalSaysWhyItsDeviceDidNotOpen(t *testing.T) {
-	u := newPlanUser(t)
+	u := newTestUser(t)
 	u.env = append(u.env, "HORIZON_BROWSER_AGENT_COMMAND=stand-in-agent", "ABSENT_TOKEN=")
 	u.write("root/config.yaml", `browser: {remote: {
   providers: {grid: {endpoint: "http://127.0.0.1:1", authentication: {kind: bearer, token_ref: key},
@@ -124,7 +124,7 @@ func TestACheckoutRecordedInChromiumReplaysInFirefox(t *testing.T) {
 	browsertest.Require(t, launch.Firefox)
 	shop := fixture.Start()
 	defer shop.Close()
-	u := newPlanUser(t)
+	u := newTestUser(t)
 	u.env = append(u.env, "HORIZON_BROWSER_AGENT_COMMAND=stand-in-agent", "HOME_ADDRESS=12 Hidden Lane")
 	secret := "--secret=HOME_ADDRESS=" + shop.URL
 

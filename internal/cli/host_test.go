@@ -26,14 +26,14 @@ func TestTheTypeScriptSDKDrivesTheServer(t *testing.T) {
 	shop := fixture.Start()
 	defer shop.Close()
 	cmd := exec.Command(testenv.Program(t, "node"), filepath.Join("testdata", "typescript_client.mjs"), project, shop.URL+"/shop/")
-	cmd.Env = newPlanUser(t).env
+	cmd.Env = newTestUser(t).env
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 }
 
 // useHub makes hub the provider of the user's configuration.
-func (u *planUser) useHub(hub *webdrivertest.Hub) {
+func (u *testUser) useHub(hub *webdrivertest.Hub) {
 	config, err := json.Marshal(hubconfig.For(hub, 2))
 	if err != nil {
 		u.t.Fatal(err)
@@ -49,7 +49,7 @@ type agent struct {
 	session *mcp.ClientSession
 }
 
-func (u *planUser) agent(args ...string) *agent {
+func (u *testUser) agent(args ...string) *agent {
 	cmd := u.command(args...)
 	stdin, _ := cmd.StdinPipe()
 	stdout, _ := cmd.StdoutPipe()
@@ -88,7 +88,7 @@ func TestHoweverAServerEndsItsDevicesAreReleased(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			hub := webdrivertest.NewHub(webdrivertest.Options{PlainHTTP: true})
 			defer hub.Close()
-			u := newPlanUser(t)
+			u := newTestUser(t)
 			u.useHub(hub)
 			a := u.agent("mcp", "--target", hubconfig.Target)
 			if hub.Count("") != 0 {
@@ -117,7 +117,7 @@ func TestAgentsAndPlansShareAWarmDevice(t *testing.T) {
 	hub := browsertest.Hub(t, browsertest.Android, webdrivertest.Options{PlainHTTP: true})
 	shop := fixture.Start()
 	defer shop.Close()
-	u := newPlanUser(t)
+	u := newTestUser(t)
 	u.env = append(u.env, "HORIZON_BROWSER_ACTOR=") // each process is another caller
 	u.useHub(hub)
 	serve := u.command("serve")

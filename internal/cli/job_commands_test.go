@@ -10,7 +10,7 @@ import (
 )
 
 func TestPruneRemovesOnlyThePanelFilesThatAreOld(t *testing.T) {
-	u := newPlanUser(t)
+	u := newTestUser(t)
 	files := filepath.Join(u.dir, "root", "browser-files")
 	for panel, days := range map[string]time.Duration{"capturing": 0, "recent": 2, "old": 8} {
 		u.write("root/browser-files/"+panel+"/capture.ndjson", "{}")

@@ -66,7 +66,7 @@ func TestTheManualsPlansRun(t *testing.T) {
 	shop := fixture.Start()
 	defer shop.Close()
 	for _, sample := range manual.Samples(t, "json", `"steps"`) {
-		u := newPlanUser(t)
+		u := newTestUser(t)
 		u.write("plan.json", sample.Text)
 		u.run(0, "run", "plan.json", "--var", "url="+shop.URL+"/shop/")
 	}

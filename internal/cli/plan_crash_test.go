@@ -5,7 +5,6 @@ package cli
 import (
 	"bufio"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -31,7 +30,7 @@ type till struct {
 }
 
 // newRound writes a plan of three mutations that no earlier plan has made.
-func (s *till) newRound(u *planUser, during func(), more ...string) {
+func (s *till) newRound(u *testUser, during func(), more ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.round, s.during = s.round+1, during
@@ -66,7 +65,7 @@ func (s *till) audit(t *testing.T, state plan.State) {
 }
 
 // sharedTill starts `serve` with a real Chromium on a till.
-func sharedTill(t *testing.T) (*planUser, *till) {
+func sharedTill(t *testing.T) (*testUser, *till) {
 	browsertest.Require(t, launch.Chromium)
 	s := &till{hits: map[string]int{}}
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -80,7 +79,7 @@ func sharedTill(t *testing.T) (*planUser, *till) {
 		fmt.Fprint(w, "<!doctype html><title>Till</title>")
 	}))
 	t.Cleanup(s.Close)
-	u := newPlanUser(t)
+	u := newTestUser(t)
 	serve := u.command("serve", "--backend", "chromium")
 	u.start(serve, "Serving")
 	t.Cleanup(func() {
@@ -92,26 +91,8 @@ func sharedTill(t *testing.T) (*planUser, *till) {
 	return u, s
 }
 
-// start returns once the program has written a line with text to stderr.
-func (u *planUser) start(cmd *exec.Cmd, text string) {
-	u.t.Helper()
-	stderr, err := cmd.StderrPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		u.t.Fatal(err)
-	}
-	for lines := bufio.NewScanner(stderr); !strings.Contains(lines.Text(), text); {
-		if last := lines.Text(); !lines.Scan() {
-			u.t.Fatalf("%v ended without %q: %s", cmd.Args, text, last)
-		}
-	}
-	go io.Copy(io.Discard, stderr) //nolint:errcheck // ends with the program
-}
-
 // only returns the one job that a round made, if it made one.
-func (u *planUser) only() (state plan.State, exists bool) {
+func (u *testUser) only() (state plan.State, exists bool) {
 	u.t.Helper()
 	if states := u.states(u.jobs()); len(states) > 0 {
 		return states[0], true
@@ -121,12 +102,12 @@ func (u *planUser) only() (state plan.State, exists bool) {
 
 func TestJobsSurviveCrashes(t *testing.T) {
 	owner, site := sharedTill(t)
-	subtest := func(name string, test func(*testing.T, *planUser)) {
+	subtest := func(name string, test func(*testing.T, *testUser)) {
 		t.Run(name, func(t *testing.T) {
 			if err := os.RemoveAll(owner.jobs().Dir); err != nil {
 				t.Fatal(err)
 			}
-			test(t, &planUser{t, owner.dir, owner.env})
+			test(t, &testUser{t, owner.dir, owner.env})
 		})
 	}
 	const large = `large evaluate "expression":"'x'.repeat(500000)"`
@@ -134,7 +115,7 @@ func TestJobsSurviveCrashes(t *testing.T) {
 	// Each kill follows a stage by another delay, so that some land inside its writes.
 	for _, stage := range []string{"shared host", "[1/4]", "[2/4]", "[3/4]", "[4/4]"} {
 		for _, delay := range []time.Duration{0, time.Millisecond, 4 * time.Millisecond, 16 * time.Millisecond} {
-			subtest(fmt.Sprintf("killed %v after %s", delay, stage), func(t *testing.T, u *planUser) {
+			subtest(fmt.Sprintf("killed %v after %s", delay, stage), func(t *testing.T, u *testUser) {
 				site.newRound(u, nil)
 				cmd := u.command("run", "plan.json")
 				u.start(cmd, stage)
@@ -167,7 +148,7 @@ func TestJobsSurviveCrashes(t *testing.T) {
 		"interrupted": {os.Interrupt, nil, 130, plan.Cancelled},
 		"out of time": {nil, []string{"--timeout", "5"}, 124, plan.TimedOut},
 	} {
-		subtest(name+" inside a mutation", func(t *testing.T, u *planUser) {
+		subtest(name+" inside a mutation", func(t *testing.T, u *testUser) {
 			reached, proceed := make(chan struct{}), make(chan struct{})
 			site.newRound(u, func() { close(reached); <-proceed })
 			cmd := u.command(append([]string{"run", "plan.json"}, c.flags...)...)
@@ -196,7 +177,7 @@ func TestJobsSurviveCrashes(t *testing.T) {
 		})
 	}
 
-	subtest("interrupted with stdout and stderr blocked", func(t *testing.T, u *planUser) {
+	subtest("interrupted with stdout and stderr blocked", func(t *testing.T, u *testUser) {
 		site.newRound(u, nil, large)
 		cmd := u.command("run", "plan.json")
 		unread, err := cmd.StdoutPipe()
@@ -213,7 +194,7 @@ func TestJobsSurviveCrashes(t *testing.T) {
 		}
 	})
 
-	subtest("interrupted with stdin open", func(t *testing.T, u *planUser) {
+	subtest("interrupted with stdin open", func(t *testing.T, u *testUser) {
 		cmd := u.command("run", "-")
 		stdin, err := cmd.StdinPipe()
 		if err != nil || cmd.Start() != nil {
@@ -229,7 +210,7 @@ func TestJobsSurviveCrashes(t *testing.T) {
 
 	// The jobs go to a tiny file system in a private mount namespace, and are copied out of it.
 	for size := 4; size <= 44; size += 4 {
-		subtest(fmt.Sprintf("disk of %d KiB", size), func(t *testing.T, u *planUser) {
+		subtest(fmt.Sprintf("disk of %d KiB", size), func(t *testing.T, u *testUser) {
 			if out, err := exec.Command("unshare", "-Urm", "mount", "-t", "tmpfs", "none", t.TempDir()).CombinedOutput(); err != nil {
 				t.Skipf("this system has no private mounts: %v %s", err, out)
 			}

@@ -32,7 +32,7 @@ func TestAMatrixKeepsToTheQuotaAndMarksTheDashboard(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	u := newPlanUser(t)
+	u := newTestUser(t)
 	u.write("root/config.yaml", `{"browser":{"remote":`+string(config)+`}}`)
 	open := `open navigate "url":"` + shop.URL + `/shop/"`
 

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,32 +16,32 @@ import (
 	"github.com/horizon-browser/sdk/plan"
 )
 
-// A planUser runs the real program in a folder and under a root of its own.
-type planUser struct {
+// A testUser runs the real program in a folder and under a root of its own.
+type testUser struct {
 	t   *testing.T
 	dir string
 	env []string
 }
 
-func newPlanUser(t *testing.T) *planUser {
+func newTestUser(t *testing.T) *testUser {
 	dir, err := os.MkdirTemp("", "hb") // short enough for a socket
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { os.RemoveAll(dir) })
-	return &planUser{t, dir, append(os.Environ(),
+	return &testUser{t, dir, append(os.Environ(),
 		"HORIZON_BROWSER_ROOT="+filepath.Join(dir, "root"), "HORIZON_BROWSER_ACTOR=tester",
 		"HORIZON_BROWSER_CHROMIUM_ARGS="+browsertest.LoopbackOnly, "DBUS_SESSION_BUS_ADDRESS=disabled:", "GORACE=atexit_sleep_ms=0 halt_on_error=1")}
 }
 
-func (u *planUser) command(args ...string) *exec.Cmd {
+func (u *testUser) command(args ...string) *exec.Cmd {
 	cmd := exec.Command("horizon-browser", args...)
 	cmd.Dir, cmd.Env = u.dir, u.env
 	return cmd
 }
 
 // run fails the test unless the program exits with code.
-func (u *planUser) run(code int, args ...string) (stdout, stderr string) {
+func (u *testUser) run(code int, args ...string) (stdout, stderr string) {
 	u.t.Helper()
 	var out, diagnostics bytes.Buffer
 	cmd := u.command(args...)
@@ -50,7 +52,25 @@ func (u *planUser) run(code int, args ...string) (stdout, stderr string) {
 	return out.String(), diagnostics.String()
 }
 
-func (u *planUser) write(name, text string) {
+// start returns once the program has written a line with text to stderr.
+func (u *testUser) start(cmd *exec.Cmd, text string) {
+	u.t.Helper()
+	stderr, err := cmd.StderrPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		u.t.Fatal(err)
+	}
+	for lines := bufio.NewScanner(stderr); !strings.Contains(lines.Text(), text); {
+		if last := lines.Text(); !lines.Scan() {
+			u.t.Fatalf("%v ended without %q: %s", cmd.Args, text, last)
+		}
+	}
+	go io.Copy(io.Discard, stderr) //nolint:errcheck // ends with the program
+}
+
+func (u *testUser) write(name, text string) {
 	u.t.Helper()
 	path := filepath.Join(u.dir, name)
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
@@ -58,7 +78,7 @@ func (u *planUser) write(name, text string) {
 	}
 }
 
-func (u *planUser) read(name string) string {
+func (u *testUser) read(name string) string {
 	u.t.Helper()
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(u.dir, name)
@@ -71,7 +91,7 @@ func (u *planUser) read(name string) string {
 }
 
 // writePlan writes plan.json: browser_list, and then each "id tool arguments" on its panel.
-func (u *planUser) writePlan(steps ...string) {
+func (u *testUser) writePlan(steps ...string) {
 	text := `{"version":1,"steps":[{"id":"panels","tool":"browser_list"}`
 	for _, step := range steps {
 		parts := strings.SplitN(step, " ", 3)
@@ -80,12 +100,12 @@ func (u *planUser) writePlan(steps ...string) {
 	u.write("plan.json", text+"]}")
 }
 
-func (u *planUser) jobs() plan.Jobs {
+func (u *testUser) jobs() plan.Jobs {
 	return plan.Jobs{Dir: filepath.Join(u.dir, "root", "browser-jobs")}
 }
 
 // states fails the test if a job in jobs has a state or a plan that does not parse.
-func (u *planUser) states(jobs plan.Jobs) []plan.State {
+func (u *testUser) states(jobs plan.Jobs) []plan.State {
 	u.t.Helper()
 	states, err := jobs.List()
 	for _, state := range states {
