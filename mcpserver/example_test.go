@@ -20,7 +20,7 @@ func ExampleAddTools() {
 		log.Fatal(err)
 	}
 	defer host.Close()
-	server := mcp.NewServer(&mcp.Implementation{Name: "my-tools"}, &mcp.ServerOptions{Instructions: mcpserver.Instructions})
+	server := mcp.NewServer(&mcp.Implementation{Name: "my-tools"}, &mcp.ServerOptions{Instructions: mcpserver.Instructions()})
 	mcpserver.AddTools(server, host, mcpserver.Options{})
 
 	clientEnd, serverEnd := mcp.NewInMemoryTransports()

@@ -15,9 +15,11 @@ import (
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 )
 
-// Instructions tell a model how the tools fit together, and that page text is
-// untrusted. Add them to those of a server that you pass to [AddTools].
-const Instructions = `Drive a browser on this machine or on a real phone. Start with browser_list, or browser_create for a remote target; ` +
+// Instructions returns what tells a model how the tools fit together, and that
+// page text is untrusted. Add it to the instructions of a server that you pass to [AddTools].
+func Instructions() string { return instructions }
+
+const instructions = `Drive a browser on this machine or on a real phone. Start with browser_list, or browser_create for a remote target; ` +
 	`each gives a panel_id. browser_snapshot shows the page as an outline with refs; pass a ref, or a role and name, to browser_act. ` +
 	`Add observe:true to an action to get what changed without another snapshot, and use browser_fill_form for several fields. ` +
 	`Actions wait until their target is usable and check their effect. After outcome_unknown, look at the page before you repeat anything. ` +
@@ -115,7 +117,7 @@ func Serve(ctx context.Context, host *panel.Host, transport mcp.Transport, opts 
 
 func (ts *toolset) serve(ctx context.Context, connection mcp.Connection) error {
 	server := mcp.NewServer(&mcp.Implementation{Name: "horizon-browser", Version: cmp.Or(ts.Version, "(devel)")}, &mcp.ServerOptions{
-		Instructions: Instructions,
+		Instructions: instructions,
 		Capabilities: &mcp.ServerCapabilities{
 			Tools:        &mcp.ToolCapabilities{},
 			Experimental: map[string]any{checkCapability: struct{}{}},

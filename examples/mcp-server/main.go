@@ -32,7 +32,7 @@ func run() error {
 	// The server waits for running calls when it stops; closing the host ends them.
 	context.AfterFunc(ctx, func() { host.Close() })
 
-	server := mcp.NewServer(&mcp.Implementation{Name: "shop-tools", Version: "v1"}, &mcp.ServerOptions{Instructions: mcpserver.Instructions})
+	server := mcp.NewServer(&mcp.Implementation{Name: "shop-tools", Version: "v1"}, &mcp.ServerOptions{Instructions: mcpserver.Instructions()})
 	mcpserver.AddTools(server, host, mcpserver.Options{First: &panel.Request{}, Unattended: true})
 	mcp.AddTool(server, &mcp.Tool{Name: "staging_url", Description: "Give the address of the shop to test."},
 		func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, staging, error) {

@@ -1,20 +1,18 @@
 package cli
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/horizon-browser/sdk/internal/fault"
-	"github.com/horizon-browser/sdk/internal/privatefile"
+	"github.com/horizon-browser/sdk/internal/profilefile"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session/browser"
 )
@@ -75,13 +73,6 @@ func (a *app) addProfileFlags(root *cobra.Command) {
 	}
 }
 
-func profilePath(file, configPath string) string {
-	if file == "" {
-		return filepath.Join(filepath.Dir(configPath), "remote-browser-profile.yaml")
-	}
-	return file
-}
-
 func (a *app) exportProfile(file string) error {
 	path, config, err := a.readConfig()
 	if err != nil {
@@ -91,35 +82,15 @@ func (a *app) exportProfile(file string) error {
 	if err != nil {
 		return err
 	}
-	if file = profilePath(file, path); file == "-" {
+	if file = cmp.Or(file, profilefile.Beside(path)); file == "-" {
 		_, err = a.stdout.Write(text)
 		return err
 	}
-	if !replaceableByProfile(file) {
-		return fault.Errorf(errUsage, "%s exists and is not a profile, so it was left as it is; name another file, or - for standard output", file)
-	}
-	if err := privatefile.Write(file, text); err != nil {
-		return fmt.Errorf("cannot write %s: %w", file, err)
+	if err := profilefile.Write(file, text, browser.Adapters()); err != nil {
+		return err
 	}
 	_, err = fmt.Fprintf(a.stdout, "Wrote %s, without credentials or their bindings.\n", file)
 	return err
-}
-
-// replaceableByProfile keeps a slip of the shell's completion from destroying
-// the configuration, or any other file.
-func replaceableByProfile(path string) bool {
-	info, err := os.Stat(path)
-	if err != nil {
-		return true // The write reports anything but absence.
-	}
-	if !info.Mode().IsRegular() || info.Size() > remote.MaxProfileBytes {
-		return false
-	}
-	text, err := os.ReadFile(path)
-	if err == nil && len(text) > 0 {
-		_, err = remote.ReadProfile(bytes.NewReader(text), browser.Adapters()...)
-	}
-	return err == nil
 }
 
 type importOptions struct{ dryRun, asJSON bool }
@@ -129,7 +100,7 @@ func (a *app) importProfile(ctx context.Context, file string, options importOpti
 	if err != nil {
 		return err
 	}
-	profile, err := a.readProfile(profilePath(file, path))
+	profile, err := a.readProfile(cmp.Or(file, profilefile.Beside(path)))
 	if err != nil {
 		return err
 	}
@@ -164,16 +135,7 @@ func (a *app) readProfile(path string) (remote.Config, error) {
 	if path == "-" {
 		return remote.ReadProfile(a.stdin, browser.Adapters()...)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return remote.Config{}, fault.Errorf(remote.ErrConfigInvalid, "%w", err)
-	}
-	defer file.Close()
-	profile, err := remote.ReadProfile(file, browser.Adapters()...)
-	if err != nil {
-		return remote.Config{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return profile, nil
+	return profilefile.Read(path, browser.Adapters())
 }
 
 // printChanges shows where a new provider will send the credentials that it is given.

@@ -2,17 +2,11 @@ package console
 
 import (
 	"errors"
-	"io/fs"
 	"net/http"
-	"os"
-	"path/filepath"
 
-	"github.com/horizon-browser/sdk/internal/fault"
-	"github.com/horizon-browser/sdk/internal/privatefile"
+	"github.com/horizon-browser/sdk/internal/profilefile"
 	"github.com/horizon-browser/sdk/remote"
 )
-
-const profileName = "remote-browser-profile.yaml"
 
 func (c *Console) exportProfile(w http.ResponseWriter, _ *http.Request) error {
 	return c.serveProfile(w, c.host.Manager().Config())
@@ -24,7 +18,7 @@ func (c *Console) serveProfile(w http.ResponseWriter, config remote.Config) erro
 		return err
 	}
 	w.Header().Set("Content-Type", "application/yaml")
-	w.Header().Set("Content-Disposition", "attachment; filename="+profileName)
+	w.Header().Set("Content-Disposition", "attachment; filename="+profilefile.Name)
 	_, _ = w.Write(profile) // fails only if the viewer has left
 	return nil
 }
@@ -34,21 +28,12 @@ func (c *Console) profilePath() string {
 	if c.configPath == "" {
 		return ""
 	}
-	return filepath.Join(filepath.Dir(c.configPath), profileName)
-}
-
-func (c *Console) readProfileFile() (remote.Config, error) {
-	file, err := os.Open(c.profilePath())
-	if err != nil {
-		return remote.Config{}, fault.Errorf(remote.ErrConfigInvalid, "cannot %w; put a profile there, or choose another file", err)
-	}
-	defer file.Close()
-	return remote.ReadProfile(file, c.adapters...)
+	return profilefile.Beside(c.configPath)
 }
 
 // serveProfileFile gives the default file to the page, which previews and saves it like any other.
 func (c *Console) serveProfileFile(w http.ResponseWriter, _ *http.Request) error {
-	profile, err := c.readProfileFile()
+	profile, err := profilefile.Read(c.profilePath(), c.adapters)
 	if err != nil {
 		return err
 	}
@@ -60,10 +45,7 @@ func (c *Console) writeProfileFile(w http.ResponseWriter, _ *http.Request) error
 	if err != nil {
 		return err
 	}
-	if _, err := c.readProfileFile(); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fault.Errorf(remote.ErrConfigInvalid, "the file exists and is not a profile, so it was left as it is; move it, or use Download")
-	}
-	return writeDone(w, privatefile.Write(c.profilePath(), profile))
+	return writeDone(w, profilefile.Write(c.profilePath(), profile, c.adapters))
 }
 
 // A preview says what saving a profile would do.

@@ -70,3 +70,5 @@ func TestCarelessAdapterFails(t *testing.T) {
 		}
 	}
 }
+
+func TestTheExamplePasses(t *testing.T) { checkLab(t) }
