@@ -87,6 +87,7 @@ func TestBadArgumentsAreRefusedByName(t *testing.T) {
 		{"act", args{"action": "click", "ref": "a1", "count": 4}, "1 to 3"},
 		{"act", args{"action": "click", "ref": "a1", "value": "hunter2"}, "click takes no value"},
 		{"act", args{"action": "reload", "selector": "a"}, "reload takes no element"},
+		{"act", args{"action": "press", "key": "Entr"}, "Enter"},
 		{"act", args{"action": "fill", "ref": "a1"}, "either value or secret"},
 		{"act", args{"action": "fill", "ref": "a1", "value": "hunter2", "secret": "B"}, "either value or secret"},
 		{"act", args{"action": "set_files", "ref": "a1", "files": []string{}}, "1 to 32 items"},
@@ -115,5 +116,16 @@ func TestACheckRunsNothing(t *testing.T) {
 	r, err := c.CallTool(t.Context(), &mcp.CallToolParams{Name: "browser_create", Meta: mcp.Meta{"horizon-browser/check": true}})
 	if err != nil || r.IsError || len(host.Panels(panel.User)) != 0 {
 		t.Errorf("got %v, %v and %d panels", r, err, len(host.Panels(panel.User)))
+	}
+	for tool, arguments := range map[string]args{
+		"browser_create":   {"url": "file:///absent.html"},
+		"browser_navigate": {"panel_id": "p", "url": "file:///absent.html"},
+		"browser_act":      {"panel_id": "p", "action": "set_files", "ref": "a1", "files": []string{"absent.png"}},
+	} {
+		r, err := c.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments, Meta: mcp.Meta{"horizon-browser/check": true}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		contains(t, result{r}.text(), "attachment_policy")
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/horizon-browser/sdk/internal/redact"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/session/browser"
 )
@@ -23,7 +24,7 @@ const (
 // A tool is its description, and how to make a runnable call of its arguments.
 type tool struct {
 	*mcp.Tool
-	prepare func(json.RawMessage) (run func(*call) (*mcp.CallToolResult, error), err error)
+	prepare func(*panel.Host, json.RawMessage) (run func(*call) (*mcp.CallToolResult, error), err error)
 }
 
 // The effects that a tool may have, as MCP annotations.
@@ -36,16 +37,20 @@ var (
 )
 
 // define makes a tool whose arguments are an In. If *In has a check method, it
-// applies the rules that concern more than one argument.
+// applies the rules that no schema states. A confine method then replaces its
+// addresses and paths by those that the host permits.
 func define[In, Out any](name string, effect *mcp.ToolAnnotations, description string, run func(*call, In) (Out, error)) tool {
 	arguments := schemaOf(reflect.TypeFor[In]())
 	return tool{
 		Tool: &mcp.Tool{Name: "browser_" + name, Description: description, InputSchema: arguments, Annotations: effect},
-		prepare: func(raw json.RawMessage) (func(*call) (*mcp.CallToolResult, error), error) {
+		prepare: func(host *panel.Host, raw json.RawMessage) (func(*call) (*mcp.CallToolResult, error), error) {
 			var in In
 			err := arguments.decode("", raw, reflect.ValueOf(&in).Elem())
 			if checker, ok := any(&in).(interface{ check() error }); ok && err == nil {
 				err = checker.check()
+			}
+			if confined, ok := any(&in).(interface{ confine(*panel.Host) error }); ok && err == nil {
+				err = confined.confine(host)
 			}
 			return func(c *call) (*mcp.CallToolResult, error) {
 				out, err := run(c, in)
@@ -83,7 +88,7 @@ func (ts *toolset) handle(ctx context.Context, t tool, req *mcp.CallToolRequest)
 	if capabilities := req.ClientCapabilities(); capabilities != nil {
 		_, c.isPlan = capabilities.Experimental[planCapability]
 	}
-	run, err := t.prepare(req.Params.Arguments)
+	run, err := t.prepare(ts.host, req.Params.Arguments)
 	if err != nil {
 		return c.failure(err)
 	}
@@ -96,9 +101,19 @@ func (ts *toolset) handle(ctx context.Context, t tool, req *mcp.CallToolRequest)
 	}
 	if ts.OnCall != nil {
 		structured, _ := result.StructuredContent.(json.RawMessage)
-		ts.OnCall(Call{Tool: t.Name, Arguments: req.Params.Arguments, Result: structured, Failed: result.IsError, Stable: c.stable})
+		ts.OnCall(Call{Tool: t.Name, Arguments: maskJSON(req.Params.Arguments, c.maskPrivate), Result: structured, Failed: result.IsError, Stable: c.stable})
 	}
 	return result
+}
+
+// maskPrivate hides an argument that was typed into a password or card field.
+func (c *call) maskPrivate(text string) string {
+	if c.on != nil {
+		if b := c.on.Browser(); b != nil && b.IsPrivate(text) {
+			return redact.Mask
+		}
+	}
+	return text
 }
 
 // limit shortens a wait to what the caller's client is likely to sit through.

@@ -20,6 +20,7 @@ import (
 	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
 	"github.com/horizon-browser/sdk/mcpserver"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
+	"github.com/horizon-browser/sdk/mcpserver/record"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 )
 
@@ -215,4 +216,21 @@ func TestCallsKeepTheirOrder(t *testing.T) {
 		raw.receive()
 	}
 	c.call("evaluate", args{"expression": "order.join()"}, "value="+strings.Join(want, ","))
+}
+
+func TestAListenerIsNotToldAPassword(t *testing.T) {
+	browsertest.Require(t, launch.Chromium)
+	var recorder record.Recorder
+	c := connect(t, newHost(t, panel.Options{}), mcpserver.Options{OnCall: recorder.Add}, nil)
+	form := "data:text/html,<label>Name <input></label><label>Kennwort <input type=password></label>"
+	c.panelID = c.call("create", args{"url": form}).at("panel/panel_id")
+	c.call("fill_form", args{"fields": []args{{"name": "Name", "value": "Ada"}, {"name": "Kennwort", "value": "xyzzy"}}})
+	recorded, err := recorder.Plan()
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, _ := recorded.Encode()
+	if !bytes.Contains(text, []byte("Ada")) || bytes.Contains(text, []byte("xyzzy")) || len(recorder.Notes()) == 0 {
+		t.Errorf("recorded %s with the notes %q", text, recorder.Notes())
+	}
 }

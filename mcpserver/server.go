@@ -54,7 +54,8 @@ type Options struct {
 
 // A Call is a tool call that has ended.
 type Call struct {
-	Tool      string
+	Tool string
+	// Arguments have "<redacted>" for what was typed into a password or card field.
 	Arguments json.RawMessage
 	// Result is the structured result, or nil if there was none.
 	Result json.RawMessage

@@ -60,7 +60,11 @@ type navigateArguments struct {
 func (in *navigateArguments) check() error {
 	in.TimeoutMillis = max(in.TimeoutMillis, 1000)
 	in.Wait = strings.Replace(in.Wait, "domcontentloaded", string(page.UntilDOMContentLoaded), 1)
-	_, err := page.NormalizeURL(in.URL)
+	return nil
+}
+
+func (in *navigateArguments) confine(host *panel.Host) (err error) {
+	in.URL, err = host.ConfineURL(in.URL)
 	return err
 }
 
@@ -72,12 +76,8 @@ type navigated struct {
 
 func navigate(c *call, in navigateArguments) (navigated, error) {
 	out := navigated{receipt: &c.receipt}
-	address, err := c.host.ConfineURL(in.URL)
-	if err != nil {
-		return out, err
-	}
-	err = c.act(in.timed, panel.Action{Type: "navigate", Destination: address}, func(ctx context.Context, b *browser.Browser) (err error) {
-		if out.Navigation, err = b.Navigate(ctx, address, page.Milestone(in.Wait)); err == nil {
+	err := c.act(in.timed, panel.Action{Type: "navigate", Destination: in.URL}, func(ctx context.Context, b *browser.Browser) (err error) {
+		if out.Navigation, err = b.Navigate(ctx, in.URL, page.Milestone(in.Wait)); err == nil {
 			out.effects = in.effects(ctx, b)
 		}
 		return err
@@ -129,10 +129,19 @@ func (in *actArguments) check() error {
 		return invalid("fill needs either value or secret")
 	case in.Action == "click" && in.Count > 3:
 		return invalid("count must be from 1 to 3 for a click")
+	case in.Action == "press":
+		return cmp.Or(page.ValidateKey(in.Key), in.checkOptional())
 	case slices.Contains(takes, "target!"):
 		return in.element().Validate()
 	}
 	return in.checkOptional()
+}
+
+func (in *actArguments) confine(host *panel.Host) (err error) {
+	for i := 0; i < len(in.Files) && err == nil; i++ {
+		in.Files[i], err = host.ConfinePath(in.Files[i])
+	}
+	return err
 }
 
 func (in *actArguments) auditAction() panel.Action {
@@ -199,7 +208,9 @@ func (c *call) perform(ctx context.Context, b *browser.Browser, in actArguments,
 		out.Method = swiped.Method
 		return err
 	case "set_files":
-		return c.setFiles(ctx, b, in, out)
+		files, err := b.SetFiles(ctx, element, in.Files...)
+		out.Files = files
+		return err
 	case "back":
 		return b.Back(ctx)
 	case "forward":
@@ -222,17 +233,6 @@ func (c *call) fill(ctx context.Context, b *browser.Browser, in actArguments) er
 		return err
 	}
 	return b.Fill(ctx, in.element(), secret.Value.Reveal(), append(options, page.Secret(secret.Origin))...)
-}
-
-func (c *call) setFiles(ctx context.Context, b *browser.Browser, in actArguments, out *acted) (err error) {
-	paths := make([]string, len(in.Files))
-	for i, path := range in.Files {
-		if paths[i], err = c.host.ConfinePath(path); err != nil {
-			return err
-		}
-	}
-	out.Files, err = b.SetFiles(ctx, in.element(), paths...)
-	return err
 }
 
 type formArguments struct {

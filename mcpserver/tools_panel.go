@@ -12,7 +12,6 @@ import (
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/remote"
-	"github.com/horizon-browser/sdk/session/page"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 )
 
@@ -93,10 +92,13 @@ func (in *createArguments) check() error {
 	if in.Target != "" && in.Backend != "" {
 		return invalid("give target or backend, not both")
 	}
-	if in.URL == "" {
-		return nil
+	return nil
+}
+
+func (in *createArguments) confine(host *panel.Host) (err error) {
+	if in.URL != "" {
+		in.URL, err = host.ConfineURL(in.URL)
 	}
-	_, err := page.NormalizeURL(in.URL)
 	return err
 }
 

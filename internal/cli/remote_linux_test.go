@@ -33,7 +33,7 @@ func TestAPlanRunsThroughAnAuthenticatedHTTPSHub(t *testing.T) {
 	hub := browsertest.Hub(t, browsertest.ChromiumPhone, webdrivertest.Options{Username: name, Password: key})
 	shop := fixture.Start()
 	defer shop.Close()
-	u := newPlanUser(t)
+	u := newTestUser(t)
 	u.write("cloud.yaml", fmt.Sprintf(httpsConfig, hub.URL))
 	u.write("ca.pem", string(hub.CertificatePEM()))
 	u.writePlan(`open navigate "url":"`+shop.URL+`/shop/"`, `add act "action":"click","name":"Add Desk lamp to cart"`)

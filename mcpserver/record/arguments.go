@@ -70,7 +70,7 @@ func (r *Recorder) rewriteTarget(stepID string, args arguments, stable map[strin
 	name := cmp.Or(slug(args.text("name")), slug(args.text("selector")), "value")
 	switch {
 	case args.text("role") == "checkbox": // its value is a state, and not typed
-	case args["value"] != nil && isSensitive(args.text("name")+" "+args.text("selector")):
+	case args.text("value") == redact.Mask, args["value"] != nil && isSensitive(args.text("name")+" "+args.text("selector")):
 		r.leaveOpen(args, "value", name, "step "+stepID+" types what looks like a secret, which is not saved")
 	default:
 		r.liftText(args, "value", name)

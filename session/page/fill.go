@@ -250,6 +250,9 @@ func (c *command) verify(ctx context.Context, entries []*entry) (int, error) {
 		return last, malformed()
 	}
 	for i, e := range entries {
+		if read.Fields[i].Secret && e.plan.Kind == textKind {
+			c.notePrivate(e.Value)
+		}
 		if err := c.settle(ctx, e, read.Fields[i], read.Stray); err != nil {
 			return i, err
 		}

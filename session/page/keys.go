@@ -31,6 +31,12 @@ type chord struct {
 	key       string
 }
 
+// ValidateKey returns the error that [Page.Press] would give for a key that it does not know.
+func ValidateKey(key string) error {
+	_, err := parseChord(key)
+	return err
+}
+
 func parseChord(text string) (chord, error) {
 	var c chord
 	for {

@@ -78,6 +78,7 @@ type Page struct {
 	state    State
 	support  Support
 	secrets  []string
+	private  []string // what was filled into fields whose values are never shown
 	redactor *redact.Redactor
 }
 

@@ -3,11 +3,25 @@ package page
 import (
 	"context"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/webdriver"
 )
+
+// IsPrivate reports whether text has been filled into a password, card or
+// one-time-code field, so that whoever logs or records calls can leave it out.
+func (p *Page) IsPrivate(text string) (private bool) {
+	p.update(func() { private = slices.Contains(p.private, text) })
+	return private
+}
+
+func (p *Page) notePrivate(text string) {
+	if text != "" && !p.IsPrivate(text) {
+		p.update(func() { p.private = append(p.private, text) })
+	}
+}
 
 // originOf returns address's origin as a browser writes it.
 func originOf(address string) (string, error) {
