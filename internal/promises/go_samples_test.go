@@ -2,6 +2,7 @@ package promises
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -67,7 +68,7 @@ func TestGoSamplesCompile(t *testing.T) {
 			continue
 		}
 		config := types.Config{Importer: load, Error: func(err error) {
-			if !err.(types.Error).Soft { // a fragment may leave a variable unused
+			if problem, _ := errors.AsType[types.Error](err); !problem.Soft { // a fragment may leave a variable unused
 				t.Error(err)
 			}
 		}}
