@@ -6,7 +6,7 @@ import (
 )
 
 // Capabilities returns what every adapter starts from: the browser, the
-// platform and a deep copy of the target's extensions.
+// platform, BiDi if it is wanted, and a deep copy of the target's extensions.
 func (r Request) Capabilities() webdriver.Capabilities {
 	capabilities := webdriver.Capabilities{}
 	for key, value := range r.Target.CapabilityExtensions {
@@ -14,6 +14,9 @@ func (r Request) Capabilities() webdriver.Capabilities {
 	}
 	capabilities["browserName"] = r.Target.BrowserName
 	capabilities["platformName"] = r.Target.PlatformName
+	if r.Target.BiDi {
+		capabilities["webSocketUrl"] = true
+	}
 	return capabilities
 }
 

@@ -101,6 +101,9 @@ type Target struct {
 	Device       Device `json:"device,omitzero"`
 	// Orientation is how the session starts. Empty leaves it to the provider.
 	Orientation Orientation `json:"orientation,omitempty" validate:"omitempty,oneof=portrait landscape"`
+	// BiDi asks for WebDriver BiDi, which network capture and console messages need.
+	// A hub without it may refuse the session.
+	BiDi bool `json:"bidi,omitempty"`
 	// CapabilityExtensions are further vendor:name capabilities, as JSON values.
 	// They may neither repeat a field above nor carry a credential.
 	CapabilityExtensions map[string]any `json:"capability_extensions,omitempty"`

@@ -31,6 +31,12 @@ func (r *report) decode(path keyPath, node *yaml.Node, into reflect.Value) {
 		}
 	case reflect.Interface:
 		into.Set(reflect.ValueOf(r.decodeJSON(path, node)))
+	case reflect.Bool:
+		truth := strings.ToLower(node.Value)
+		if truth != "true" && truth != "false" {
+			r.add(path, "write true or false")
+		}
+		into.SetBool(truth == "true")
 	case reflect.Int:
 		number, err := strconv.Atoi(node.Value)
 		if err != nil {

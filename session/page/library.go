@@ -122,8 +122,7 @@ func (c *command) send(ctx context.Context, req request, install bool) (*reply, 
 			c.documents.frameOf[prefix] = frame
 		}
 	}
-	c.scripts++
-	raw, err := c.wd.ExecuteAsync(ctx, req.script(c.key, prefix), req)
+	raw, err := c.execute(ctx, req, req.script(c.key, prefix))
 	if err != nil {
 		if !req.mayChangePage() {
 			err = lostLook(ctx, err)
@@ -140,6 +139,20 @@ func (c *command) send(ctx context.Context, req request, install bool) (*reply, 
 	c.documents.equipped[frame] = r.Document != ""
 	c.noteReply(r)
 	return r, nil
+}
+
+// execute sends a script. WebKitGTK may never answer one that meets a
+// navigation, so there a harmless one is sent again after a silence.
+func (c *command) execute(ctx context.Context, req request, script string) (json.RawMessage, error) {
+	c.scripts++
+	if c.isWebKitGTK() && !req.mayChangePage() {
+		brief, cancel := context.WithTimeout(ctx, time.Duration(req.Patience)*time.Millisecond+slice)
+		defer cancel()
+		if raw, err := c.wd.ExecuteAsync(brief, script, req); err == nil || brief.Err() == nil || ctx.Err() != nil {
+			return raw, err
+		}
+	}
+	return c.wd.ExecuteAsync(ctx, script, req)
 }
 
 func decodeReply(raw json.RawMessage) (*reply, error) {

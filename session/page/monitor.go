@@ -51,12 +51,13 @@ func (p *Page) listen(ctx context.Context) (*eventLink, error) {
 	if link := m.liveLink(); link != nil {
 		return link, nil
 	}
-	link := &eventLink{}
+	link, offered := &eventLink{}, false
 	err := p.driver.Observe(ctx, func(ctx context.Context, s *webdriver.Session) (err error) {
 		link.backend = strings.ToLower(s.Capabilities().Text("browserName"))
 		if strings.Contains(link.backend, "chrom") {
 			link.backend = "chromium"
 		}
+		offered = s.Capabilities().Text("webSocketUrl") != ""
 		link.Conn, err = bidi.Dial(ctx, s, bidi.Options{OnEvent: p.handleEvent, AnyLoopbackPort: !p.opts.Remote})
 		return err
 	})
@@ -67,6 +68,9 @@ func (p *Page) listen(ctx context.Context) (*eventLink, error) {
 	}
 	if _, refused := errors.AsType[*bidi.Error](err); refused || errors.Is(err, bidi.ErrUnavailable) {
 		p.update(func() { p.support.NetworkCapture, p.support.ResponseBodies = Unsupported, Unsupported })
+		if p.opts.Remote && !offered {
+			return nil, fault.Errorf(ErrUnsupported, "network capture and console messages need BiDi, which this session lacks; set `bidi: true` on its target in the configuration if the provider offers it, or use a local browser")
+		}
 		return nil, fault.Errorf(ErrUnsupported, "network capture and console messages need BiDi, as a local Chromium or Firefox has: %w", err)
 	} else if err != nil {
 		return nil, err
