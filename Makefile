@@ -22,7 +22,7 @@ lint: lint-js
 
 lint-js:
 	.ci/install lint-js
-	.ci/node/node_modules/.bin/eslint --max-warnings 0 --config .ci/node/eslint.config.mjs $(SCRIPTS)
+	@.ci/node/node_modules/.bin/eslint --max-warnings 0 --config .ci/node/eslint.config.mjs $(SCRIPTS)
 	for project in .ci/node/tsconfig.*.json; do .ci/node/node_modules/.bin/tsc --checkJs -p $$project || exit 1; done
 
 bench: ## Measure this SDK beside its peers, then run the Go benchmarks.
