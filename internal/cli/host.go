@@ -101,7 +101,7 @@ func (h *host) start(flags *hostFlags) error {
 func (h *host) closePanels() error {
 	for _, p := range h.panels.Panels(panel.User) {
 		if info := p.Info(panel.User); info.RemoteTarget != "" && mayHoldDevice(info) {
-			fmt.Fprintln(h.app.stderr, "Releasing remote devices, for up to 35 s. A second Ctrl-C leaves that to the next run.")
+			fmt.Fprintln(h.app.stderr, "Releasing remote devices, for up to 35 s once each has arrived. A second Ctrl-C leaves that to the next run.")
 			break
 		}
 	}

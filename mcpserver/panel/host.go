@@ -190,7 +190,8 @@ func (h *Host) Panel(c Caller, id string) (*Panel, error) {
 var errHostClosed = fault.Errorf(ErrClosed, "the host has shut down")
 
 // Close interrupts every call, releases every device and ends every browser,
-// all at once and within about 35 seconds. Its error tells what may be left.
+// all at once: within 35 seconds, or a minute if a device has yet to arrive.
+// Its error tells what may be left.
 func (h *Host) Close() error {
 	h.mu.Lock()
 	h.closed = true
