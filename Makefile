@@ -12,7 +12,7 @@ demo: ## Run a checkout on a phone-sized Chromium; needs no account.
 
 test: ## Install what the tests need and run them all; a missing program fails.
 	.ci/install test
-	CI=true go test -race -timeout 18m ./...
+	CI=true go test -race -timeout 18m ./session/page ./... # the longest first
 
 lint: lint-js
 	.ci/install lint
