@@ -3,6 +3,7 @@ package page
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
@@ -23,6 +24,8 @@ type aim struct {
 	Offset  point `json:"offset"`
 	Central bool  `json:"central"`
 	Touch   bool  `json:"touch"`
+	// Part describes an inner control at the element's centre, which At avoids.
+	Part string `json:"part"`
 	// Blind says that no listener of ours can see the input arrive.
 	Blind bool `json:"blind"`
 }
@@ -75,6 +78,9 @@ func (c *command) click(ctx context.Context, target Target, count int) error {
 
 // pressPointer clicks in the way that lands on this platform.
 func (c *command) pressPointer(ctx context.Context, r *reply, a aim, count int) error {
+	if c.isIOS() && a.Part != "" {
+		return fault.Errorf(ErrObscured, "iOS taps an element's centre, where this one has %s; target another part of it", c.clean(a.Part, 200))
+	}
 	// On iOS, coordinates are off by the browser's bars. In a cross-origin
 	// frame, only the driver knows where the frame is.
 	if c.isIOS() || (len(c.frames) > 0 && count == 1 && a.Central) {
@@ -194,12 +200,16 @@ func cannotHover() error {
 
 // TapAt clicks or taps the page at a pixel of frame, for a person who watches
 // the live view. It fails with [ErrCoordinatesUnreliable] if the viewport has
-// changed since frame. On iOS it can only tap controls outside of frames.
+// changed, or the page has scrolled or navigated, since frame. On iOS it can
+// only tap controls outside of frames.
 func (p *Page) TapAt(ctx context.Context, frame Frame, x, y int) error {
 	return p.act(ctx, func(ctx context.Context, c *command) error {
 		at, now, err := c.place(ctx, frame, x, y)
 		if err != nil {
 			return err
+		}
+		if math.Abs(now.Born-frame.born) > bornJitter || math.Hypot(now.Scroll.X-frame.scroll.X, now.Scroll.Y-frame.scroll.Y) > 1 {
+			return fault.Errorf(ErrCoordinatesUnreliable, "the page has scrolled or navigated since this picture; use a newer one")
 		}
 		if c.isIOS() {
 			var ref string

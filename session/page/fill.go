@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -223,6 +224,8 @@ func (c *command) typeText(ctx context.Context, r *reply, e *entry) error {
 type fieldState struct {
 	Value  *string
 	Secret bool
+	// Heard says that it had an input event, and Gone that it has left the page.
+	Heard, Gone bool
 }
 
 // verify reads entries back, and returns the index of the first that is wrong.
@@ -264,11 +267,11 @@ func (c *command) verify(ctx context.Context, entries []*entry) (int, error) {
 // whole, once: some drivers append or drop keys, and some masks reorder them.
 func (c *command) settle(ctx context.Context, e *entry, state fieldState, stray string) error {
 	switch {
-	case state.Value == nil:
-		return fault.Errorf(ErrInputFailed, "%s went away before it received the input", e.Target)
-	case e.holds(*state.Value):
+	case state.Value != nil && e.holds(*state.Value):
 		return nil
-	case e.plan.Input == "keys" && !e.secret && !e.insert:
+	case state.Value == nil || state.Gone:
+		return fault.Errorf(ErrOutcomeUnknown, "the input was sent, and %s was removed or replaced before it could be read back; look at the page before repeating it", e.Target)
+	case e.plan.Input == "keys" && !e.secret && !e.insert && (!state.Heard || garbled(e.Value, *state.Value)):
 		again := &entry{Field: Field{Ref(e.plan.Ref), e.Value}, kind: textKind, insert: true}
 		if c.enterValue(ctx, again) == nil {
 			again.Target = e.Target
@@ -284,7 +287,23 @@ func (c *command) settle(ctx context.Context, e *entry, state fieldState, stray 
 	if state.Secret || e.secret {
 		held = fmt.Sprintf("%d characters that are not the text", utf8.RuneCountInString(*state.Value))
 	}
-	return fault.Errorf(ErrInputFailed, "after the input, %s holds %s; the page may have changed or refused it", e.Target, held)
+	return fault.Errorf(ErrInputFailed, "after the input, %s holds %s; the page may have changed, refused or already used it", e.Target, held)
+}
+
+// garbled reports whether held looks like text with keys reordered, dropped or
+// appended to the old value. Otherwise the page itself rewrote the text or took
+// it away, as with a code that submits itself, and must not get it twice.
+func garbled(text, held string) bool {
+	essence := func(s string) string {
+		return strings.Map(func(r rune) rune {
+			if isSeparator(r) {
+				return -1
+			}
+			return unicode.ToLower(r)
+		}, s)
+	}
+	text, held = essence(text), essence(held)
+	return 2*len(held) > len(text) && !strings.Contains(text, held)
 }
 
 // holds reports whether value is what e asked for.
@@ -299,7 +318,21 @@ func (e *entry) holds(value string) bool {
 	case e.plan.Type == "email" || e.plan.Type == "url": // These trim their value.
 		return value == strings.TrimSpace(e.Value)
 	}
-	return e.plan.Type != "password" && e.plan.Type != "number" && onlyPunctuationAdded(e.Value, value)
+	return e.plan.Type != "password" && e.plan.Type != "number" && onlyPunctuationAdded(e.Value, value) && !changesAmount(e.Value, value)
+}
+
+// An amount has an optional sign and currency, groups of thousands, and cents.
+var amountPattern = regexp.MustCompile(`^[\p{Sc}\pZ]*(-?)[\p{Sc}\pZ]*\d+(?:[,.'\pZ]\d{3})*([.,]\d\d?)?[\p{Sc}\pZ%]*$`)
+
+// changesAmount reports whether a mask added a sign or a decimal point, as one
+// does that turns 1250 into $12.50.
+func changesAmount(text, masked string) bool {
+	before, after := amountPattern.FindStringSubmatch(text), amountPattern.FindStringSubmatch(masked)
+	return before != nil && after != nil && (before[1] != after[1] || before[2] != after[2])
+}
+
+func isSeparator(r rune) bool {
+	return unicode.IsPunct(r) || unicode.IsSpace(r) || unicode.Is(unicode.Sc, r) || r == '+'
 }
 
 // onlyPunctuationAdded reports whether masked is text with separators put in.
@@ -307,7 +340,7 @@ func onlyPunctuationAdded(text, masked string) bool {
 	for _, r := range masked {
 		if rest, ok := strings.CutPrefix(text, string(r)); ok {
 			text = rest
-		} else if !unicode.IsPunct(r) && !unicode.IsSpace(r) && !unicode.Is(unicode.Sc, r) && r != '+' {
+		} else if !isSeparator(r) {
 			return false
 		}
 	}

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -117,6 +118,27 @@ func render(lines []line, maxBytes int, note func(shown, left int) string) (text
 		}
 	}
 	return strings.Join(printed, "\n"), len(lines)
+}
+
+// maxOptions is how many options of a select are listed unasked.
+const maxOptions = 25
+
+// foldOptions shortens long selects, so that a list of countries does not push
+// the rest of its form out of the outline.
+func foldOptions(lines []line) []line {
+	var kept []line
+	options := 0
+	for _, l := range lines {
+		if options++; l.ref != "" || !strings.HasPrefix(l.text, "option") {
+			options = 0
+		}
+		if options <= maxOptions+1 {
+			kept = append(kept, l)
+		} else {
+			kept[len(kept)-1].text = fmt.Sprintf("… %d more options; search, or give the select as scope", options-maxOptions)
+		}
+	}
+	return kept
 }
 
 // search keeps the lines that have every word of query, and their ancestors.

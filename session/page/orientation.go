@@ -118,7 +118,7 @@ func (c *command) awaitOrientation(ctx context.Context, want Orientation, before
 		}
 		g, dissent, err := c.dissent(ctx, want, device)
 		switch {
-		case errors.Is(err, ErrDocumentChanged) || (err == nil && math.Abs(g.Born-before.Born) > 50):
+		case errors.Is(err, ErrDocumentChanged) || (err == nil && math.Abs(g.Born-before.Born) > bornJitter):
 			return Rotation{}, fault.Errorf(ErrOrientationNavigated, "the page navigated while its orientation was checked; ask again")
 		case err != nil:
 			return Rotation{}, err

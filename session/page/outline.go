@@ -85,7 +85,9 @@ func (p *Page) Outline(ctx context.Context, opts OutlineOptions) (outline Outlin
 			return err
 		}
 		if opts.Scope == (Target{}) {
-			c.looks.whole = lines
+			if c.looks.whole = lines; strings.TrimSpace(opts.Search) == "" {
+				lines = foldOptions(lines)
+			}
 		}
 		state := c.State()
 		c.looks.paged, c.looks.head = search(lines, opts.Search), Outline{Version: c.nextVersion(), URL: state.URL, Title: state.Title}
@@ -121,7 +123,7 @@ func (p *Page) Changes(ctx context.Context, maxBytes int) (changes string, err e
 		if err != nil {
 			return err
 		}
-		changes, _ = render(difference(c.looks.whole, lines), maxBytes, func(_, left int) string {
+		changes, _ = render(foldOptions(difference(c.looks.whole, lines)), maxBytes, func(_, left int) string {
 			return fmt.Sprintf("… %d more changes; take a snapshot", left)
 		})
 		c.looks.whole = lines

@@ -27,10 +27,14 @@ type geometry struct {
 	Width, Height, Scale, Ratio float64
 	InnerWidth, InnerHeight     int
 	Touch                       bool
+	Scroll                      point
 	// Born tells one document from another.
 	Born       float64
 	URL, Title string
 }
+
+// bornJitter is how far two readings of one document's Born may differ, in milliseconds.
+const bornJitter = 50
 
 // density is the pixels of a screenshot for each CSS pixel.
 func (g geometry) density() float64 { return g.Ratio * g.Scale }
@@ -93,6 +97,8 @@ type Frame struct {
 
 	density float64
 	page    image.Point
+	scroll  point
+	born    float64
 }
 
 // Screenshot returns a picture of the visible part of the page. Where the
@@ -164,7 +170,7 @@ func (c *command) picture(ctx context.Context) (Frame, error) {
 		return Frame{}, err
 	}
 	c.noticeRotation(size)
-	frame := Frame{PNG: data, Width: size.X, Height: size.Y, density: g.density(), page: g.pixels()}
+	frame := Frame{PNG: data, Width: size.X, Height: size.Y, density: g.density(), page: g.pixels(), scroll: g.Scroll, born: g.Born}
 	// A scroll bar is in the picture but not in the visual viewport.
 	if extra, bar := size.Sub(frame.page), int(20*g.Ratio); !c.opts.Remote || (max(extra.X, extra.Y) <= bar && min(extra.X, extra.Y) >= -2) {
 		return frame, nil

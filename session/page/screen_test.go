@@ -13,7 +13,7 @@ import (
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
 )
 
-var screenScenarios = []func(*scene){scrollAreas, swipeWithoutSideEffects, pictureIsThePageArea, liveViewGivesWay, rotate, rotationThatDoesNotHappen, resize}
+var screenScenarios = []func(*scene){scrollAreas, swipeWithoutSideEffects, pictureIsThePageArea, tapNeedsACurrentPicture, liveViewGivesWay, rotate, rotationThatDoesNotHappen, resize}
 
 func scrollAreas(s *scene) {
 	s.open(`<style>html{scroll-behavior:smooth}</style><div id=list style="height:100px;overflow:auto"><p style="height:900px">rows</p></div><div style="height:5000px"></div>`)
@@ -92,6 +92,16 @@ func pictureIsThePageArea(s *scene) {
 			s.Errorf("with the keyboard, the picture is still %d high", above.Height)
 		}
 	}
+}
+
+func tapNeedsACurrentPicture(s *scene) {
+	s.open(cornerPage + `<div style="height:300vh"></div>`)
+	frame, button := s.frameOfCornerPage()
+	s.run("scrollTo(0,40)")
+	s.fails(s.TapAt(s.ctx, frame, button.X, button.Y), page.ErrCoordinatesUnreliable, "scrolled")
+	s.open(cornerPage + `<div style="height:300vh"></div>`)
+	s.fails(s.TapAt(s.ctx, frame, button.X, button.Y), page.ErrCoordinatesUnreliable, "navigated")
+	s.is("log", `[]`)
 }
 
 func liveViewGivesWay(s *scene) {

@@ -21,7 +21,7 @@ import (
 )
 
 func TestBundleIsCurrent(t *testing.T) {
-	testenv.NodeProject(t, "esbuild")
+	testenv.NodeProject(t, "esbuild", "acorn")
 	if out, err := exec.Command(testenv.Program(t, "node"), "script/bundle.mjs", "--check").CombinedOutput(); err != nil {
 		t.Errorf("%v: %s", err, out)
 	}

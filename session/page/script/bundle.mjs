@@ -6,6 +6,7 @@
 // sent only with those; it sees the library's constants as if it were part of it.
 import { execFileSync } from "node:child_process";
 import { readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 
 /** @param {string} path */
@@ -22,10 +23,29 @@ const sourcesIn = (folder) => readdirSync(here(folder)).sort()
 /** @param {string} source */
 const constantsOf = (source) => Array.from(source.matchAll(/^const (\w+)/gm), (match) => match[1]);
 
+/** @type {import("../../../.ci/node/node_modules/acorn/dist/acorn.js")} */
+const acorn = createRequire(here("../../../.ci/node/"))("acorn"); // ESLint's parser
+
+/**
+ * Scripts travel in JSON, where each double quote takes two bytes.
+ * @param {string} script
+ */
+const tighten = (script) => {
+  let tight = "";
+  let copied = 0;
+  for (const { type, start, end } of acorn.tokenizer(script, { ecmaVersion: 2019 })) {
+    const token = script.slice(start, end);
+    const plainString = type === acorn.tokTypes.string && /^"[^']*"$/.test(token);
+    tight += script.slice(copied, start) + (plainString ? `'${token.slice(1, -1)}'` : type === acorn.tokTypes._const ? "let" : token);
+    copied = end;
+  }
+  return tight;
+};
+
 /** @type {(parameters: string, body: string) => string} */
 const minifiedFunction = (parameters, body) =>
-  execFileSync(here("../../../.ci/node/node_modules/.bin/esbuild"), ["--minify", "--target=es2019"],
-    { input: `function f(${parameters}) {\n${body}\n}`, encoding: "utf8" }).trim();
+  tighten(execFileSync(here("../../../.ci/node/node_modules/.bin/esbuild"), ["--minify", "--target=es2019"],
+    { input: `function f(${parameters}) {\n${body}\n}`, encoding: "utf8" }));
 
 const library = sourcesIn("library").join("\n");
 const extensions = sourcesIn("extensions");

@@ -4,10 +4,10 @@
 const table = (pairs) => new Map(pairs.split(" ").map((pair) => [pair.split(":")[0], pair.split(":").pop() || ""]));
 
 const TAG_ROLES = table(
-  "article aside:complementary blockquote button dd:definition details:group dialog dt:term fieldset:group figure form " +
+  "article aside:complementary blockquote button dd:definition del:deletion details:group dialog dt:term fieldset:group figure form " +
   "frame:iframe h1:heading h2:heading h3:heading h4:heading h5:heading h6:heading hr:separator iframe img li:listitem main " +
-  "menu:list meter nav:navigation ol:list optgroup:group option output:status p:paragraph progress:progressbar search " +
-  "summary:button table td:cell textarea:textbox tr:row ul:list");
+  "menu:list meter nav:navigation ol:list optgroup:group option output:status p:paragraph progress:progressbar s:deletion search " +
+  "summary:button sup:superscript table td:cell textarea:textbox tr:row ul:list");
 
 const INPUT_ROLES = table(
   "button checkbox color:button file:button hidden: image:button number:spinbutton radio range:slider reset:button search:searchbox submit:button");

@@ -80,10 +80,11 @@ const checkText = (el, value) => {
 
 /** @type {(el: El, request: FieldRequest) => Partial<FieldPlan>} */
 const prepareText = (el, { value, secret, insert }) => {
+  if (!secret) checkText(el, value);
+  // To keep autofill out, some fields are read-only until they have the focus.
+  takeFocus(el);
   if (el.readOnly || attribute(el, "aria-readonly") === "true") fail("element_not_editable", describe(el) + " is read-only", true);
   if (secret) secretFields.add(el);
-  else checkText(el, value);
-  takeFocus(el);
   const ref = refOf(el);
   lastValues.delete(ref);
   el.addEventListener("input", noteValue);
@@ -129,13 +130,14 @@ const prepareField = (request) => persist(request.patience, async () => {
   if (stateOf(el) === expect) return Object.assign(plan, { expect });
   if (expect === "false" && roleOf(el) === "radio") fail("invalid_input", "a radio button is unchecked by checking another");
   lastValues.delete(plan.ref);
-  el.addEventListener("input", noteValue);
+  // A checkbox that is drawn anew on the click never gets its input event.
+  if (isToggle(el)) el.addEventListener("click", noteValue, { once: true });
   return Object.assign(plan, { expect, input: "click", aim: await aimAt(el, "click") });
 });
 
 /**
  * Reads fields back, once the page has had a moment to accept or undo the input.
- * @type {(request: {fields: {ref: string, expect?: string}[]}) => Promise<{fields: {value?: string, secret?: boolean}[], stray?: string}>}
+ * @type {(request: {fields: {ref: string, expect?: string}[]}) => Promise<{fields: {value?: string, secret: boolean, heard: boolean, gone: boolean}[], stray?: string}>}
  */
 const readFields = async ({ fields }) => {
   /** @type {(ref: string) => string | undefined} */
@@ -154,7 +156,7 @@ const readFields = async ({ fields }) => {
       el.removeEventListener("input", noteValue);
       rememberSecret(el);
     }
-    return { value: read(ref), secret: !el || isSecret(el) };
+    return { value: read(ref), secret: !el || isSecret(el), heard: lastValues.has(ref), gone: !el };
   });
   lastValues.clear();
   return { fields: found, stray };

@@ -39,6 +39,23 @@ const reaches = (el, hit) => {
 };
 
 /**
+ * Whether hit is on a control that is only a part of el, like a card's Delete
+ * button. One that has all of el's text is what el merely wraps.
+ * @type {(el: El, hit: El | null) => boolean}
+ */
+const isOnPart = (el, hit) => {
+  const part = closest(hit, (up) => up === el || is(up, "a[href],button,input,select,[role=button]"));
+  return !!part && contains(el, part) && renderedText(part, MAX_NAME) !== renderedText(el, MAX_NAME);
+};
+
+/**
+ * The modal dialog that makes the rest of doc inert. Its backdrop is in every corner.
+ * @type {(doc: Document) => El | null}
+ */
+const modalOf = (doc) =>
+  closest(elementAt(doc, { x: 0, y: 0 }), (up) => is(up, "dialog") && CSS.supports("selector(:modal)") && is(up, ":modal"));
+
+/**
  * Finds a point, in the library's document, at which input reaches el; or what is in the way.
  * @type {(el: El, surface: El) => {point?: Point, central?: boolean, cover?: El | null}}
  */
@@ -46,12 +63,17 @@ const hitTest = (el, surface) => {
   /** @type {El | null | undefined} */
   let cover;
   let central = true;
+  /** @type {boolean | undefined} */
+  let onPart;
+  /** @type {ReturnType<typeof hitTest> | undefined} */
+  let lastResort;
   /** @type {(box: Box, across: number, down: number) => Point | undefined} */
   const attempt = (box, across, down) => {
     let point = pointIn(box, across, down);
     for (let inner = el; ;) {
       const hit = elementAt(inner.ownerDocument, point);
       if (!reaches(inner, hit)) return void (cover = cover || hit);
+      if (inner === el) onPart = isOnPart(el, hit);
       const frame = frameOf(inner);
       if (!frame) return point;
       const outer = boxOf(frame);
@@ -70,20 +92,21 @@ const hitTest = (el, surface) => {
     for (const down of [0.5, 0.15, 0.85]) {
       for (const across of [0.5, 0.1, 0.9]) {
         const point = attempt(box, across, down);
-        if (point) return { point, central };
+        if (point && !onPart) return { point, central };
+        lastResort = lastResort || (point && { point, central });
         central = false;
       }
     }
   }
-  return { cover };
+  return lastResort || { cover };
 };
 
 /**
- * Changes whenever el moves on the screen.
+ * Changes whenever el's centre moves on the screen. A button that pulses stays in place.
  * @type {(el: El) => string}
  */
 const placeOf = (el) =>
-  [boxOf(el), boxOf(frameOf(el) || el), viewportOf(window)].map((box) => [box.left, box.top, box.right, box.bottom].map(Math.round)).join();
+  [boxOf(el), boxOf(frameOf(el) || el), viewportOf(window)].map((box) => [box.left + box.right, box.top + box.bottom].map(Math.round)).join();
 
 /** @type {(el: El, block: ScrollLogicalPosition) => void} */
 const reveal = (el, block) => el.scrollIntoView({ block, inline: block === "center" ? block : "nearest", behavior: "instant" });
@@ -93,7 +116,9 @@ const reveal = (el, block) => el.scrollIntoView({ block, inline: block === "cent
  * @type {(el: El, evenDisabled?: boolean) => El}
  */
 const requireEnabled = (el, evenDisabled) => {
-  const surface = surfaceOf(el) || fail("element_not_visible", describe(el) + " is not visible", true);
+  // A link around floats, or with display: contents, has no box of its own.
+  const content = !hasArea(el) && isInline(el, styleOf(el)) && selectAll(el, "*").find((inner) => hasArea(inner) && isVisible(inner));
+  const surface = content || surfaceOf(el) || fail("element_not_visible", describe(el) + " is not visible", true);
   return evenDisabled || !isDisabled(el) ? surface : fail("element_disabled", describe(el) + " is disabled", true);
 };
 
@@ -102,6 +127,8 @@ const requireEnabled = (el, evenDisabled) => {
  * @type {(el: El, evenDisabled?: boolean) => Promise<{surface: El, point: Point, central?: boolean}>}
  */
 const makeUsable = async (el, evenDisabled) => {
+  // Some pages fade content in only once it has been scrolled to.
+  if (!surfaceOf(el)) reveal(el, "center");
   const surface = requireEnabled(el, evenDisabled);
   /** @type {(from: El) => ReturnType<typeof hitTest>} */
   const search = (from) => {
@@ -196,22 +223,32 @@ const stopWatch = () => {
 };
 
 /**
- * @typedef {{at: Point, offset: Point, central?: boolean, touch: boolean, blind: boolean}} Aim
+ * @typedef {{at: Point, offset: Point, central?: boolean, part?: string, touch: boolean, blind: boolean}} Aim
+ * `part` describes an inner control that is at the centre, and that `at` avoids.
  * `at` is in the visual viewport; `offset` counts from where WebDriver puts the handed element's centre.
  */
+
+/**
+ * The rectangle whose centre drivers take for el's.
+ * @type {(el: El) => Box}
+ */
+const firstBoxOf = (el) => Array.from(el.getClientRects()).find((rect) => rect.width && rect.height) || boxOf(el);
 
 /** @type {(el: El, kind: "click" | "hover") => Promise<Aim>} */
 const aimAt = async (el, kind) => {
   const { surface, point, central } = await makeUsable(el, kind === "hover");
-  // Element Click takes slotted content for something in the way, so it gets that content.
-  const hit = elementAt(el.ownerDocument, pointIn(boxOf(surface)));
-  const origin = handOver(hit && !surface.contains(hit) && reaches(el, hit) ? hit : surface);
+  // Element Click takes slotted content for something in the way, and WebKit cannot aim
+  // from the empty rectangle that starts an inline element around a block. Both get the content.
+  const { width, height } = surface.getClientRects()[0];
+  const hit = elementAt(el.ownerDocument, pointIn(firstBoxOf(surface)));
+  const origin = handOver(hit && !(surface.contains(hit) && width && height) && reaches(el, hit) ? hit : surface);
   const view = viewportOf(window);
-  const centre = pointIn(intersect(origin.getClientRects()[0], { left: 0, top: 0, right: innerWidth, bottom: innerHeight }));
+  const centre = pointIn(intersect(firstBoxOf(origin), { left: 0, top: 0, right: innerWidth, bottom: innerHeight }));
   rememberSecrets(el);
   startWatch(el, kind);
   return {
     central,
+    part: !central && hit && isOnPart(el, hit) ? describe(hit) : undefined,
     at: { x: Math.round(point.x - view.left), y: Math.round(point.y - view.top) },
     offset: { x: point.x - centre.x, y: point.y - centre.y },
     touch: matchMedia("(pointer: coarse)").matches,

@@ -35,7 +35,7 @@ const takesClicks = (el) => !!el.onclick || (el.tabIndex >= 0 && is(el, "[tabind
 const MAX_OUTLINE = 6e6;
 
 /** Roles that only group, and earn a line by having a name or content. */
-const GROUPING = /^(list(item)?|group|form|table|row(group)?|(grid)?cell|figure|article|banner|contentinfo|main|navigation|complementary|blockquote|term|definition|separator|img)$/;
+const GROUPING = /^(list(item)?|group|form|table|row(group)?|(grid)?cell|figure|article|banner|contentinfo|main|navigation|complementary|blockquote|term|definition|deletion|superscript|separator|img)$/;
 
 /**
  * Returns a line a node, with tabs between its fields. Collapsed text has neither tabs nor line ends.
@@ -87,7 +87,7 @@ const outline = ({ target }) => {
     if (size > MAX_OUTLINE) return;
     const style = styleOf(el);
     const field = isField(el);
-    if (field ? !surfaceOf(el) && el.type !== "file" : style.display === "none" || style.opacity === "0" || is(el, "noscript,[inert],[aria-hidden=true]")) return;
+    if (field ? !surfaceOf(el) && el.type !== "file" : style.display === "none" || style.opacity === "0" || is(el, "noscript,[hidden=until-found],[inert],[aria-hidden=true]")) return;
     let role = field || style.visibility === "visible" ? roleOf(el) : "";
     if (role === "paragraph") role = "";
     const control = el.localName === "label" && el.control;
@@ -121,7 +121,9 @@ const outline = ({ target }) => {
     const start = lines.length;
     add(line);
     if (el.localName === "select") {
-      for (const option of el.options) add([depth + 1, "option", clip(option.label), "", option.disabled ? "disabled" : ""]);
+      for (const option of el.options) {
+        if (!option.hidden) add([depth + 1, "option", clip(option.label), "", is(option, ":disabled") ? "disabled" : ""]);
+      }
     } else if (isFrame(el)) {
       const root = el.contentDocument && el.contentDocument.documentElement;
       if (root) visit(asElement(root), depth + 1, false, false);
@@ -144,7 +146,7 @@ const outline = ({ target }) => {
     }
   };
 
-  const root = !target ? document.documentElement : target.ref || target.selector || target.role || target.name ? findOne(target) : documentOf(target).documentElement;
+  const root = !target ? modalOf(document) || document.documentElement : target.ref || target.selector || target.role || target.name ? findOne(target) : documentOf(target).documentElement;
   if (root) visit(asElement(root), 0, false, false);
   flush(0);
   return { lines: lines.map((line) => line.join("\t")).join("\n"), cut: size > MAX_OUTLINE };

@@ -71,6 +71,8 @@ const hasOwnText = (el) => childrenOf(el).some((node) => node.nodeType === 3 && 
  */
 const byRole = (doc, { role, name }, matches = (have, wanted) => have === wanted) => {
   const wanted = clip(name || "");
+  const modal = modalOf(doc);
+  if (role === "generic" && wanted) role = ""; // The outline's word for no role.
   /** @type {{el: El, rank: number}[]} */
   const found = [];
   walk(asElement(doc), (el) => {
@@ -80,7 +82,7 @@ const byRole = (doc, { role, name }, matches = (have, wanted) => have === wanted
     const have = wanted && (accessible || ((role || hasOwnText(el)) && clip(renderedText(el, 2 * MAX_NAME))) || "");
     if (!matches(have.toLowerCase(), wanted.toLowerCase())) return;
     // What can be used beats what cannot, then names beat text, then exact case wins.
-    const usable = surfaceOf(el) && !closest(el, (up) => is(up, "[aria-hidden=true],[inert]"));
+    const usable = surfaceOf(el) && (!modal || contains(modal, el)) && !closest(el, (up) => is(up, "[aria-hidden=true],[inert]"));
     found.push({ el, rank: (usable ? 4 : 0) + (accessible ? 2 : 0) + (have === wanted ? 1 : 0) });
   });
   const best = found.reduce((rank, match) => Math.max(rank, match.rank), 0);
