@@ -124,6 +124,7 @@ func (h Harness) checkFault(t *testing.T, probe probe, fault apiFault, allocatio
 		_, _ = io.Copy(io.Discard, r.Body) // or the server would not notice the client leave
 		cancel()
 		<-r.Context().Done()
+		panic(http.ErrAbortHandler) // returning would send a 200, which the leaving client may still read
 	}))
 
 	claimed, err := probe.call(ctx, a.api)
