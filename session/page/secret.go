@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/originhttp"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
@@ -29,8 +30,7 @@ func originOf(address string) (string, error) {
 	if err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return "", fault.Errorf(ErrInvalidInput, "a secret needs an origin such as https://shop.example.net")
 	}
-	defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort), nil
+	return originhttp.Origin(u), nil
 }
 
 // checkOrigin fails unless element is in a document of origin. The library
