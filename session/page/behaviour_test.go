@@ -23,7 +23,7 @@ import (
 
 // TestBehaviour runs every scenario on every engine, in one browser for each.
 func TestBehaviour(t *testing.T) {
-	scenarios := slices.Concat(clickScenarios, fillScenarios, awkwardScenarios, lookScenarios, frameScenarios, screenScenarios, journeyScenarios, navigationScenarios)
+	scenarios := slices.Concat(clickScenarios, fillScenarios, awkwardScenarios, lookScenarios, frameScenarios, screenScenarios, journeyScenarios, navigationScenarios, repeatScenarios)
 	for _, engine := range browsertest.Engines {
 		t.Run(string(engine), func(t *testing.T) {
 			t.Parallel()

@@ -50,12 +50,14 @@ type entry struct {
 	// insert has the browser insert the text whole, with one trusted input event and no keys.
 	insert bool
 	plan   fieldPlan
+	// navigated says that the page answered the input with a new document.
+	navigated bool
 }
 
 // fieldPlan is the library's account of a control that is ready.
 type fieldPlan struct {
 	Ref, Kind, Type string
-	// Input is what the driver has yet to do: "keys", "click" or nothing.
+	// Input is what the driver has yet to do: "keys", "click", "script" or nothing.
 	Input  string
 	Expect *string
 	Aim    aim
@@ -147,6 +149,9 @@ func (p *Page) enterValues(ctx context.Context, entries ...*entry) error {
 			if err := c.enterValue(ctx, e); err != nil {
 				return numbered(i, c.explain(ctx, err))
 			}
+			if e.navigated && i+1 < len(entries) {
+				return numbered(i, errNavigatedAway())
+			}
 			// Fields are read back together for as long as they share a document.
 			if next := i + 1; next == len(entries) || len(c.frames) > 0 || c.mayLeaveTop(entries[next].Target) {
 				if failed, err := c.verify(ctx, entries[from:next]); err != nil {
@@ -187,6 +192,8 @@ func (c *command) enterValue(ctx context.Context, e *entry) error {
 			return err
 		case !refPattern.MatchString(e.plan.Ref):
 			return malformed()
+		case e.plan.Input == "script" && !e.secret:
+			return c.setByScript(ctx, e)
 		case e.plan.Input == "click":
 			err = c.pressPointer(ctx, r, e.plan.Aim, 1)
 		case e.plan.Input == "keys":
@@ -197,6 +204,19 @@ func (c *command) enterValue(ctx context.Context, e *entry) error {
 		}
 		return nil
 	})
+}
+
+func (c *command) setByScript(ctx context.Context, e *entry) (err error) {
+	var set struct{ Expect *string }
+	e.navigated, err = c.change(ctx, request{Op: "setField", Target: Ref(e.plan.Ref), Value: &e.Value, Insert: e.insert}, &set)
+	switch {
+	case mayMend(err) || errors.Is(err, ErrStaleReference):
+		return fault.Errorf(ErrUnstable, "the input to %s was not made, as the element changed or went away: %w", e.Target, errMissed)
+	case errors.Is(err, webdriver.ErrOutcomeUnknown) || errors.Is(err, ErrUnresponsive):
+		return unconfirmed("the input to "+e.String(), err)
+	}
+	e.plan.Expect = set.Expect
+	return err
 }
 
 // minMaskedPassword is the least length at which a password is masked wherever it
@@ -228,6 +248,10 @@ type fieldState struct {
 	Heard, Gone bool
 }
 
+func errNavigatedAway() error {
+	return fault.Errorf(ErrDocumentChanged, "the input was sent, and the page navigated before it could be read back; look at the page before repeating it")
+}
+
 // verify reads entries back, and returns the index of the first that is wrong.
 func (c *command) verify(ctx context.Context, entries []*entry) (int, error) {
 	checks := make([]fieldCheck, len(entries))
@@ -239,14 +263,17 @@ func (c *command) verify(ctx context.Context, entries []*entry) (int, error) {
 		Stray  string
 	}
 	last := len(entries) - 1
-	_, err := c.call(ctx, request{Op: "readFields", Fields: checks, resumes: true}, &read)
+	err := errNavigatedAway()
+	if !entries[last].navigated {
+		_, err = c.call(ctx, request{Op: "readFields", Fields: checks, resumes: true}, &read)
+	}
 	switch {
 	case c.sawDialog(ctx, err):
 		return last, c.dialogError("the input was sent, but cannot be read back while ")
 	case errors.Is(err, ErrDocumentChanged) && last == 0 && entries[0].plan.Kind != textKind:
 		return 0, nil // A sort menu or a filter has answered, as a link answers a click.
 	case errors.Is(err, ErrDocumentChanged):
-		return last, fault.Errorf(ErrDocumentChanged, "the input was sent, and the page navigated before it could be read back; look at the page before repeating it")
+		return last, errNavigatedAway()
 	case err != nil:
 		return last, unconfirmed("the input", err)
 	case len(read.Fields) != len(entries):

@@ -49,7 +49,7 @@ func requestBudgets(s *scene) {
 }
 
 // maxJourneyUpload keeps the script library from growing unnoticed.
-const maxJourneyUpload = 27_000
+const maxJourneyUpload = 27_500
 
 func todoList(s *scene) {
 	site := fixture.Start()

@@ -23,6 +23,10 @@ type documents struct {
 	// frameOf maps the letters of a document in a cross-origin frame to that frame's ref.
 	frameOf map[string]string
 	issued  int
+	// changes counts the requests that may have changed a page.
+	changes int
+	// latest is the letters of the document that answered last.
+	latest string
 	// top is the letters of the last top document, and generation counts those.
 	top        string
 	generation int
@@ -122,6 +126,10 @@ func (c *command) send(ctx context.Context, req request, install bool) (*reply, 
 			c.documents.frameOf[prefix] = frame
 		}
 	}
+	if req.mayChangePage() {
+		c.documents.changes++
+		req.Serial = c.documents.changes
+	}
 	raw, err := c.execute(ctx, req, req.script(c.key, prefix))
 	if err != nil {
 		if !req.mayChangePage() {
@@ -136,7 +144,7 @@ func (c *command) send(ctx context.Context, req request, install bool) (*reply, 
 	if err != nil {
 		return nil, err
 	}
-	c.documents.equipped[frame] = r.Document != ""
+	c.documents.equipped[frame], c.documents.latest = r.Document != "", r.Document
 	c.noteReply(r)
 	return r, nil
 }

@@ -24,6 +24,11 @@ type loadStatus struct {
 	fresh, timedOut, dialog bool
 }
 
+// youngerThan reports whether the document's navigation began after t. An age needs no clock in common with the device.
+func (s loadStatus) youngerThan(t time.Time) bool {
+	return s.Age <= float64(time.Since(t).Milliseconds()+1)
+}
+
 var networkErrorPattern = regexp.MustCompile(`net::ERR_[A-Z_]+|about:(?:net|cert)error\?e=(\w+)`)
 
 // load runs a navigation command and asks the document what came of it.
@@ -56,9 +61,8 @@ func (c *command) load(ctx context.Context, what string, navigate func() error, 
 		if status, err = c.readLoad(ctx, what, status.timedOut); err != nil || status.URI == "" {
 			return status, err
 		}
-		// A document's age needs no clock in common with the device.
-		// After an error page, Firefox counts it from the failed attempt.
-		young := status.Age <= float64(time.Since(began).Milliseconds()+1) || afterError
+		// After an error page, Firefox counts a document's age from the failed attempt.
+		young := status.youngerThan(began) || afterError
 		startPage := !waits && before == "" && status.URI == "about:blank" // WebKit's is as young as its first script.
 		status.fresh = c.documents.top != before && young && !startPage
 		if waits || status.timedOut || ((status.fresh || arrived(status)) && status.Ready != "loading") {

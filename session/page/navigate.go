@@ -111,11 +111,12 @@ func (p *Page) Navigate(ctx context.Context, address string, until ...Milestone)
 }
 
 func (c *command) dispatch(ctx context.Context, nav *Navigation) error {
-	if err := c.enter(ctx, ""); err != nil {
+	if _, err := c.look(ctx, request{Op: "loadStatus"}, nil); err != nil {
 		return err
 	}
 	nav.State = Dispatched
-	return c.script(ctx, nil, "setTimeout(url=>{location.href=url},0,arguments[0])", nav.RequestedURL)
+	_, err := c.change(ctx, request{Op: "leave", URL: nav.RequestedURL}, nil)
+	return err
 }
 
 func (c *command) navigate(ctx context.Context, nav *Navigation) error {

@@ -10,7 +10,7 @@ import (
 	"github.com/horizon-browser/sdk/session/page"
 )
 
-var navigationScenarios = []func(*scene){navigateOutcomes, history, navigateToNoPage, imageThatNeverEnds, serverThatNeverAnswers}
+var navigationScenarios = []func(*scene){navigateOutcomes, waitOutlivesAFrozenPage, history, navigateToNoPage, imageThatNeverEnds, serverThatNeverAnswers}
 
 func navigateOutcomes(s *scene) {
 	home := s.serve(`<title>Home</title>`)
@@ -37,6 +37,14 @@ func navigateOutcomes(s *scene) {
 		s.Errorf("Navigate = %+v, %v", nav, err)
 	}
 	s.ok(errOf(s.Wait(s.ctx, page.Target{}, page.HasURL(home))))
+}
+
+// A browser freezes a page for its Back button under a script only in a narrow race, so this page plays the part.
+func waitOutlivesAFrozenPage(s *scene) {
+	s.open(`<script>const timer=setTimeout;window.freeze=()=>{window.setTimeout=()=>{
+		window.setTimeout=timer;dispatchEvent(new PageTransitionEvent("pagehide",{persisted:true}));document.body.append("next page")}}</script>`)
+	s.ok(errOf(s.session.Execute(s.ctx, "window.freeze()")))
+	s.ok(errOf(s.Wait(s.within(10*time.Second), page.Target{}, page.HasText("next page"))))
 }
 
 func history(s *scene) {

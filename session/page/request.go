@@ -4,7 +4,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"regexp"
+	"slices"
 	"sync"
 )
 
@@ -32,6 +32,7 @@ type request struct {
 	Patience     int64        `json:"patience,omitempty"`
 	Limit        int          `json:"limit,omitempty"`
 	ID           int          `json:"id,omitempty"`
+	Serial       int          `json:"serial,omitempty"`
 	Count        int          `json:"count,omitempty"`
 	Kind         string       `json:"kind,omitempty"`
 	Value        *string      `json:"value,omitempty"`
@@ -59,24 +60,18 @@ type point struct {
 	Y float64 `json:"y"`
 }
 
-// scriptedValue matches whatever the library might put in a field itself: nothing, a date, a time, a number or a colour.
-var scriptedValue = regexp.MustCompile(`^[-+#:. 0-9a-fA-FTW]*$`)
-
 // mayChangePage reports whether the operation may do more than look, focus and reveal.
 func (r request) mayChangePage() bool {
-	if r.Op == "prepareField" {
-		typed := r.Kind == textKind && !r.Insert && !scriptedValue.MatchString(*r.Value)
-		return !typed && !r.Secret && r.Kind != toggleKind
-	}
-	return r.Op == "evaluate" || r.Op == "scrollArea"
+	return slices.Contains([]string{"evaluate", "leave", "scrollArea", "setField"}, r.Op)
 }
 
 // script returns the source that calls the library at document[key]. With a
 // prefix for its refs, it installs a missing library. Otherwise it answers in
 // the library's place, without a document.
 //
-// It is run asynchronously, which chromedriver seldom repeats over a navigation,
-// and no operation changes the page and then waits.
+// chromedriver runs a script up to three times if a navigation meets it, even an
+// asynchronous one. So input never travels with the library, which keeps it out
+// of the next document, and has a serial, which this document accepts once.
 func (r request) script(key, prefix string) string {
 	otherwise := `((_,f)=>f(["{}"]))`
 	if prefix != "" {

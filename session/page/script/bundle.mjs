@@ -47,15 +47,20 @@ const minifiedFunction = (parameters, body) =>
   tighten(execFileSync(here("../../../.ci/node/node_modules/.bin/esbuild"), ["--minify", "--target=es2019"],
     { input: `function f(${parameters}) {\n${body}\n}`, encoding: "utf8" }));
 
+/** @param {string} source */
+const tokensOf = (source) => new Set(Array.from(acorn.tokenizer(source, { ecmaVersion: 2019 }), ({ start, end }) => source.slice(start, end)));
+
 const library = sourcesIn("library").join("\n");
 const extensions = sourcesIn("extensions");
-const words = new Set(extensions.join("\n").match(/\w+/g));
-const shared = constantsOf(library).filter((name) => words.has(name));
+const wanted = tokensOf(extensions.join("\n"));
+const shared = constantsOf(library).filter((name) => wanted.has(name));
 
 const bundle = JSON.stringify({
   library: minifiedFunction("key, prefix", `${library}\nreturn install(key, prefix, [${shared}]);`),
   extensions: Object.fromEntries(extensions.flatMap((source) => {
-    const script = minifiedFunction(`[${shared}]`, `${source}\nreturn { ${constantsOf(source)} };`);
+    const used = tokensOf(source);
+    const parameters = shared.map((name) => (used.has(name) ? name : "")).join().replace(/,+$/, "");
+    const script = minifiedFunction(`[${parameters}]`, `${source}\nreturn { ${constantsOf(source)} };`);
     return constantsOf(source).map((operation) => [operation, script]);
   })),
 }, null, 1) + "\n";

@@ -4,7 +4,7 @@
  * @typedef {{target: Target, value: string, kind?: string, secret?: boolean, insert?: boolean, patience: number}} FieldRequest
  * `kind` is what the caller insists on. A secret's value is never sent to the page.
  * @typedef {{ref: string, kind: string, input?: string, expect?: string, aim?: Aim, type?: string}} FieldPlan
- * `input` is what the driver must still do: "keys", "click" or nothing.
+ * `input` is what the driver must still do: "keys", "click", "script" or nothing.
  */
 
 /** Input types whose keyboard entry depends on the locale, or that have none. */
@@ -39,25 +39,18 @@ const stateOf = (el) => {
   return kind === "toggle" ? String(isChecked(el)) : isField(el) ? el.value : el.innerText;
 };
 
-/** @type {(el: El) => void} */
-const announceChange = (el) => ["input", "change"].forEach((type) => el.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" })));
-
-/** @type {(el: El, value: string) => string} */
-const chooseOption = (el, value) => {
+/**
+ * The index of the option that value means.
+ * @type {(el: El, value: string) => string}
+ */
+const findOption = (el, value) => {
   const options = Array.from(el.options);
   const wanted = collapse(value);
   const option = options.find((each) => collapse(each.label) === wanted) || options.find((each) => each.value === value) ||
     options.find((each) => collapse(each.label).toLowerCase() === wanted.toLowerCase()) ||
     fail("no_such_element", "it has no such option; it has " + clip(options.map((each) => `"${each.label}"`).join(", ")), true);
   if (is(option, ":disabled")) fail("element_disabled", "that option is disabled", true);
-  const expect = String(options.indexOf(option));
-  if (stateOf(el) !== expect) {
-    el.focus();
-    Reflect.set(el, "selectedIndex", +expect);
-    lastValues.set(refOf(el), expect);
-    announceChange(el);
-  }
-  return expect;
+  return String(options.indexOf(option));
 };
 
 /**
@@ -88,21 +81,11 @@ const prepareText = (el, { value, secret, insert }) => {
   const ref = refOf(el);
   lastValues.delete(ref);
   el.addEventListener("input", noteValue);
-  if (PICKED.test(el.type)) {
-    if (secret) fail("element_not_editable", "a secret can only be typed into a text field");
-    // The prototype's setter, because frameworks ignore changes made through the one they install.
-    Reflect.set(windowOf(el).HTMLInputElement.prototype, "value", value, el);
-    const expect = el.value;
-    announceChange(el);
-    return { expect };
-  }
+  if (PICKED.test(el.type)) return secret ? fail("element_not_editable", "a secret can only be typed into a text field") : { input: "script" };
   // Typing over a selection never leaves the field empty and blurred, as WebDriver's Clear does.
   if (isField(el)) el.select();
   else /** @type {Selection} */ (windowOf(el).getSelection()).selectAllChildren(el);
-  if (!secret && (insert || !value)) {
-    if (value || stateOf(el)) el.ownerDocument.execCommand(value ? "insertText" : "delete", false, value);
-    return {};
-  }
+  if (!secret && (insert || !value)) return value || stateOf(el) ? { input: "script" } : {};
   handOver(el);
   return { input: "keys" };
 };
@@ -113,7 +96,10 @@ const noteValue = (event) => {
   lastValues.set(refOf(el), stateOf(el));
 };
 
-/** @type {(request: FieldRequest) => Promise<FieldPlan>} */
+/**
+ * Gives no input itself, so it may be repeated and may travel with the library.
+ * @type {(request: FieldRequest) => Promise<FieldPlan>}
+ */
 const prepareField = (request) => persist(request.patience, async () => {
   const el = controlOf(findOne(request.target));
   const kind = kindOf(el);
@@ -123,7 +109,9 @@ const prepareField = (request) => persist(request.patience, async () => {
   }
   if (kind !== "toggle") {
     await makeUsable(el);
-    return Object.assign(plan, kind === "select" ? { expect: chooseOption(el, request.value) } : prepareText(el, request));
+    if (kind === "text") return Object.assign(plan, prepareText(el, request));
+    const expect = findOption(el, request.value);
+    return Object.assign(plan, stateOf(el) === expect ? { expect } : { expect, input: "script" });
   }
   const expect = request.value.trim().toLowerCase();
   if (expect !== "true" && expect !== "false") fail("invalid_input", 'it takes "true" or "false"');

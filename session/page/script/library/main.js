@@ -45,24 +45,37 @@ function untouched(key) {
 }
 
 /**
+ * The latest operation that changed the page. If the driver sends it again, it only gets the outcome.
+ * @type {{serial: number, outcome?: unknown}}
+ */
+let lastChange = { serial: 0 };
+
+/**
  * Runs one operation. The reply is JSON text, which drivers pass on far faster
  * than objects and which survives half a surrogate pair.
- * @param {{op: string}} request
- * @param {(reply: [string, El?]) => void} done
+ * @param {{op: string, serial?: number}} request
+ * @param {(reply: [string, El?] | null) => void} done
  * @param {(shared: unknown[]) => Operations} [extension] defines the operation, if it is one of the rarer ones
  * @param {() => Promise<unknown>} [expression] is the user's
  */
 const run = async (request, done, extension, expression) => {
   let value, failure;
+  // A document kept for the Back button is frozen and not unloaded, so geckodriver would wait out its script timeout.
+  const abandon = () => done(null);
+  addEventListener("pagehide", abandon);
   handed = {};
   labelIndex.clear();
   try {
     if (extension && !operations[request.op]) Object.assign(operations, extension(installed.shared));
-    value = await operations[request.op](/** @type {never} */ (request), expression);
+    const operate = () => operations[request.op](/** @type {never} */ (request), expression);
+    const { serial = 0 } = request;
+    if (serial > lastChange.serial) lastChange = { serial, outcome: operate() };
+    value = await (serial ? lastChange.outcome : operate());
   } catch (error) {
     handed = {};
     failure = typeof (/** @type {Failure} */ (error).code) === "string" ? error : { code: "javascript_error", message: String(error) };
   }
+  removeEventListener("pagehide", abandon);
   labelIndex.clear();
   const text = JSON.stringify({ value, failure, hops: handed.hops, document: installed.prefix, url: location.href, title: clip(document.title) }, "toJSON" in [] ? untouched : undefined);
   done(handed.element ? [text, handed.element] : [text]);
