@@ -24,6 +24,8 @@ import (
 // TestBehaviour runs every scenario on every engine, in one browser for each.
 func TestBehaviour(t *testing.T) {
 	scenarios := slices.Concat(clickScenarios, fillScenarios, awkwardScenarios, lookScenarios, frameScenarios, screenScenarios, journeyScenarios, navigationScenarios, repeatScenarios)
+	// Last, as it can stop WebKitGTK drawing for good, and clicks and screenshots wait for a frame.
+	scenarios = append(scenarios, dialogOnLoad)
 	for _, engine := range browsertest.Engines {
 		t.Run(string(engine), func(t *testing.T) {
 			t.Parallel()

@@ -9,7 +9,7 @@ import (
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
-var frameScenarios = []func(*scene){sameOriginFrames, crossOriginFrames, dialogOnClick, dialogOnLoad, dialogInAFrame, newTabs, cookies}
+var frameScenarios = []func(*scene){sameOriginFrames, crossOriginFrames, dialogOnClick, dialogInAFrame, newTabs, cookies}
 
 const paymentFrame = `<label>Holder <input></label><button onclick="this.textContent='Paid '+event.isTrusted">Pay</button>`
 
