@@ -3,6 +3,7 @@ package page_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 )
 
 // chromedriver runs a script again when a navigation meets it, in whichever document is then there.
-var repeatScenarios = []func(*scene){repeatedScriptsChangeNothing, repeatedDispatchLoadsOnce, pageChangesBeforeASelect}
+var repeatScenarios = []func(*scene){repeatedScriptsChangeNothing, repeatedDispatchLoadsOnce, pageChangesBeforeASelect, measuringOutlivesALoad}
 
 const scriptCommand = "POST /session/*/execute/*"
 
@@ -112,4 +113,23 @@ func pageChangesBeforeASelect(s *scene) {
 		s.await("!!window.other&&performance.now()>200")
 	}), page.ErrDocumentChanged, "look at the page")
 	s.is("menu.value", `"name"`)
+}
+
+// A new tab is often still loading when it is first read.
+func measuringOutlivesALoad(s *scene) {
+	s.open("<title>Loaded</title>")
+	interrupt := func() {
+		s.hub.Inject(webdrivertest.Fault{
+			BodyContains: "return measure(", Status: http.StatusInternalServerError,
+			Body: `{"value":{"error":"javascript error","message":"Document was unloaded"}}`,
+		})
+	}
+	interrupt()
+	if tab, err := s.SelectTab(s.ctx, ""); err != nil || tab.Title != "Loaded" {
+		s.Errorf("SelectTab = %+v, %v", tab, err)
+	}
+	interrupt()
+	s.ok(errOf(s.Tabs(s.ctx)))
+	interrupt()
+	s.ok(errOf(s.Screenshot(s.ctx)))
 }

@@ -9,6 +9,7 @@ import (
 	"image"
 	"image/png"
 	"math"
+	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/webdriver"
@@ -44,12 +45,19 @@ func (g geometry) pixels() image.Point {
 	return image.Pt(int(math.Round(g.Width*g.density())), int(math.Round(g.Height*g.density())))
 }
 
+// measure reads the top document's geometry, again if the page navigates under it.
 func (c *command) measure(ctx context.Context, closeKeyboard bool) (g geometry, err error) {
 	if err := c.enter(ctx, ""); err != nil {
 		return g, err
 	}
-	if err := c.script(ctx, &g, measureScript+"return measure(...arguments)", closeKeyboard); err != nil {
-		return g, lostLook(ctx, err)
+	for {
+		err := c.script(ctx, &g, measureScript+"return measure(...arguments)", closeKeyboard)
+		if err == nil {
+			break
+		}
+		if !errors.Is(err, ErrDocumentChanged) || !c.pause(ctx, 100*time.Millisecond) {
+			return g, lostLook(ctx, err)
+		}
 	}
 	if g.Width < 1 || g.Height < 1 || g.density() <= 0 || max(g.Width, g.Height)*g.density() > 1<<16 {
 		return g, fault.Errorf(ErrInvalidResult, "the page reports no usable viewport; wait until it has loaded")
