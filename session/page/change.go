@@ -2,7 +2,6 @@ package page
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"time"
 
@@ -26,10 +25,6 @@ func (c *command) change(ctx context.Context, req request, result any) (navigate
 		return true, nil
 	case err != nil:
 		return false, err
-	case r.Failure != nil:
-		return false, c.errorOf(req, r.Failure)
-	case result != nil && json.Unmarshal(r.Value, result) != nil:
-		return false, malformed()
 	}
-	return false, nil
+	return false, c.unpack(req, r, result)
 }

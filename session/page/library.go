@@ -103,12 +103,22 @@ func (c *command) call(ctx context.Context, req request, result any) (*reply, er
 		return nil, fault.Errorf(ErrStaleReference, "%s: its page is gone; take a new snapshot", req.Target)
 	case r.Document == "":
 		return nil, fault.Errorf(ErrDocumentChanged, "the page navigated during the command")
-	case r.Failure != nil:
-		return nil, c.errorOf(req, r.Failure)
-	case result != nil && json.Unmarshal(r.Value, result) != nil:
-		return nil, malformed()
+	}
+	if err := c.unpack(req, r, result); err != nil {
+		return nil, err
 	}
 	return r, nil
+}
+
+// unpack returns the operation's failure, or decodes its value into result.
+func (c *command) unpack(req request, r *reply, result any) error {
+	switch {
+	case r.Failure != nil:
+		return c.errorOf(req, r.Failure)
+	case result != nil && json.Unmarshal(r.Value, result) != nil:
+		return malformed()
+	}
+	return nil
 }
 
 func malformed() error {
@@ -279,11 +289,19 @@ func (c *command) await(ctx context.Context, req request, result any) (*reply, e
 }
 
 // look is locate for an operation that only reads, repeated if the page navigates under it.
-func (c *command) look(ctx context.Context, req request, result any) (*reply, error) {
+func (c *command) look(ctx context.Context, req request, result any) (r *reply, err error) {
+	err = c.acrossNavigations(ctx, func() (err error) {
+		r, err = c.locate(ctx, req, result)
+		return err
+	})
+	return r, err
+}
+
+// acrossNavigations repeats read, from the top document, while the page navigates under it.
+func (c *command) acrossNavigations(ctx context.Context, read func() error) error {
 	for {
-		r, err := c.locate(ctx, req, result)
-		if !errors.Is(err, ErrDocumentChanged) || !c.pause(ctx, 100*time.Millisecond) {
-			return r, err
+		if err := read(); !errors.Is(err, ErrDocumentChanged) || !c.pause(ctx, 100*time.Millisecond) {
+			return err
 		}
 		c.frames = nil
 	}

@@ -9,7 +9,6 @@ import (
 	"image"
 	"image/png"
 	"math"
-	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/webdriver"
@@ -50,14 +49,9 @@ func (c *command) measure(ctx context.Context, closeKeyboard bool) (g geometry, 
 	if err := c.enter(ctx, ""); err != nil {
 		return g, err
 	}
-	for {
-		err := c.script(ctx, &g, measureScript+"return measure(...arguments)", closeKeyboard)
-		if err == nil {
-			break
-		}
-		if !errors.Is(err, ErrDocumentChanged) || !c.pause(ctx, 100*time.Millisecond) {
-			return g, lostLook(ctx, err)
-		}
+	read := func() error { return c.script(ctx, &g, measureScript+"return measure(...arguments)", closeKeyboard) }
+	if err := c.acrossNavigations(ctx, read); err != nil {
+		return g, lostLook(ctx, err)
 	}
 	if g.Width < 1 || g.Height < 1 || g.density() <= 0 || max(g.Width, g.Height)*g.density() > 1<<16 {
 		return g, fault.Errorf(ErrInvalidResult, "the page reports no usable viewport; wait until it has loaded")
