@@ -27,7 +27,7 @@ lint-js:
 
 bench: ## Measure this SDK beside its peers, then run the Go benchmarks.
 	.ci/install bench
-	go run ./internal/bench
+	go run ./internal/dev/bench
 	go test -p 1 -run '^$$' -bench . ./...
 
 smoke: ## Check a real device of your configuration; the provider bills it.

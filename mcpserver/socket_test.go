@@ -10,7 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/horizon-browser/sdk/internal/testenv/hubconfig"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/hubconfig"
 	"github.com/horizon-browser/sdk/mcpserver"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/horizon-browser/sdk/internal/testenv"
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/webdriver"
 )

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/horizon-browser/sdk/credentials"
-	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/webdriver"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/horizon-browser/sdk/internal/providersim"
+	"github.com/horizon-browser/sdk/internal/dev/providersim"
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/webdriver"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"

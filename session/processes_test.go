@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/horizon-browser/sdk/internal/providersim"
+	"github.com/horizon-browser/sdk/internal/dev/providersim"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"

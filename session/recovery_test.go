@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/horizon-browser/sdk/credentials"
-	"github.com/horizon-browser/sdk/internal/testenv"
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
 	"github.com/horizon-browser/sdk/quota"
 	"github.com/horizon-browser/sdk/quota/redisslots"
 	"github.com/horizon-browser/sdk/session"

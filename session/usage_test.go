@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/horizon-browser/sdk/credentials"
-	"github.com/horizon-browser/sdk/internal/providersim"
+	"github.com/horizon-browser/sdk/internal/dev/providersim"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/remote/browserstack"
 	"github.com/horizon-browser/sdk/remote/saucelabs"

@@ -11,7 +11,7 @@ export default [
     rules: { "no-undef": "off", "no-redeclare": ["error", { builtinGlobals: false }], "no-unused-vars": ["error", { vars: "local" }] },
   },
   { files: ["mcpserver/console/**/*.js"], languageOptions: { globals: globals.browser } },
-  { files: ["internal/fixture/**/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["internal/dev/fixture/**/*.js"], languageOptions: { globals: globals.browser } },
   { files: ["webdriver/**/*.js", "session/sessiontest/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
 ];

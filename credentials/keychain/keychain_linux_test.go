@@ -12,7 +12,7 @@ import (
 
 	"github.com/horizon-browser/sdk/credentials"
 	"github.com/horizon-browser/sdk/credentials/keychain"
-	"github.com/horizon-browser/sdk/internal/testenv/keyringtest"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/keyringtest"
 )
 
 var (

@@ -20,7 +20,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/horizon-browser/sdk/internal/fixture"
+	"github.com/horizon-browser/sdk/internal/dev/fixture"
 	"github.com/horizon-browser/sdk/mcpserver"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/plan"

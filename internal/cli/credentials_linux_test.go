@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/horizon-browser/sdk/credentials"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/keyringtest"
 	"github.com/horizon-browser/sdk/internal/privatefile"
-	"github.com/horizon-browser/sdk/internal/testenv/keyringtest"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session/browser"
 )

@@ -12,10 +12,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/horizon-browser/sdk/internal/fixture"
-	"github.com/horizon-browser/sdk/internal/testenv"
-	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
-	"github.com/horizon-browser/sdk/internal/testenv/hubconfig"
+	"github.com/horizon-browser/sdk/internal/dev/fixture"
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/hubconfig"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
 )

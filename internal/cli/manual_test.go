@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/horizon-browser/sdk/internal/fixture"
-	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
-	"github.com/horizon-browser/sdk/internal/testenv/manual"
+	"github.com/horizon-browser/sdk/internal/dev/fixture"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/manual"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 )
 

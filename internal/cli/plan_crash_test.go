@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
 	"github.com/horizon-browser/sdk/plan"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 )

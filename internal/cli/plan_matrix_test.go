@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/horizon-browser/sdk/internal/fixture"
-	"github.com/horizon-browser/sdk/internal/providersim"
-	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
+	"github.com/horizon-browser/sdk/internal/dev/fixture"
+	"github.com/horizon-browser/sdk/internal/dev/providersim"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
 	"github.com/horizon-browser/sdk/plan"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/horizon-browser/sdk/internal/dev/providersim"
 	"github.com/horizon-browser/sdk/internal/privatefile"
-	"github.com/horizon-browser/sdk/internal/providersim"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
 )
 

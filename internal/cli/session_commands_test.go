@@ -12,8 +12,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
 	"github.com/horizon-browser/sdk/internal/privatefile"
-	"github.com/horizon-browser/sdk/internal/testenv"
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
 )

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/horizon-browser/sdk/internal/providersim"
-	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
+	"github.com/horizon-browser/sdk/internal/dev/providersim"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/session/browser"

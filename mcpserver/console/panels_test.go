@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/horizon-browser/sdk/internal/fixture"
-	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
+	"github.com/horizon-browser/sdk/internal/dev/fixture"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/session/browser"
 	"github.com/horizon-browser/sdk/session/page"

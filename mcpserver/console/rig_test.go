@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/horizon-browser/sdk/credentials"
-	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
 	"github.com/horizon-browser/sdk/mcpserver/console"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/session/browser"

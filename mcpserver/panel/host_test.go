@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/horizon-browser/sdk/credentials"
-	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
-	"github.com/horizon-browser/sdk/internal/testenv/hubconfig"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/hubconfig"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/session/browser"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
 	"github.com/horizon-browser/sdk/internal/fault"
-	"github.com/horizon-browser/sdk/internal/testenv"
 	"github.com/horizon-browser/sdk/quota"
 	"github.com/horizon-browser/sdk/quota/internal/leasertest"
 	"github.com/horizon-browser/sdk/quota/redisslots"

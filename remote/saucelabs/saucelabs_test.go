@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/horizon-browser/sdk/internal/providersim"
+	"github.com/horizon-browser/sdk/internal/dev/providersim"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/remote/adaptertest"
 	"github.com/horizon-browser/sdk/remote/saucelabs"

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/horizon-browser/sdk/internal/providersim"
+	"github.com/horizon-browser/sdk/internal/dev/providersim"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/remote/adaptertest"
 	"github.com/horizon-browser/sdk/remote/seleniumgrid"

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session/browser"
 	"github.com/horizon-browser/sdk/session/page"

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/horizon-browser/sdk/credentials"
-	"github.com/horizon-browser/sdk/internal/fixture"
-	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
-	"github.com/horizon-browser/sdk/internal/testenv/hubconfig"
+	"github.com/horizon-browser/sdk/internal/dev/fixture"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/hubconfig"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session/browser"
 	"github.com/horizon-browser/sdk/session/page"

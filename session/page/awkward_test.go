@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
 	"github.com/horizon-browser/sdk/session/page"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
 	"github.com/horizon-browser/sdk/session/page"
 	"github.com/horizon-browser/sdk/webdriver"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"

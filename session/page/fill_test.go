@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/horizon-browser/sdk/internal/testenv"
-	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
 	"github.com/horizon-browser/sdk/session/page"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
 )

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 

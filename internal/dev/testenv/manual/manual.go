@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/horizon-browser/sdk/internal/testenv"
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
 )
 
 // Pages returns the text of each page by its path, such as "docs/plans.md".

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { createRequire } from "node:module";
 
-const requirePeer = createRequire(new URL("../../.ci/bench/", import.meta.url));
+const requirePeer = createRequire(new URL("../../../.ci/bench/", import.meta.url));
 const [peer, hubURL, pageURL] = process.argv.slice(2);
 const fields = { "#name": "Ada Lovelace", "#email": "ada@example.test", "#city": "Oslo" };
 const controls = "input, select, button, a";

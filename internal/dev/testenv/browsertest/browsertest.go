@@ -7,7 +7,7 @@ import (
 	"maps"
 	"testing"
 
-	"github.com/horizon-browser/sdk/internal/testenv"
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
 	"github.com/horizon-browser/sdk/webdriver"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/horizon-browser/sdk/internal/testenv"
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
 )
 
 const module = "github.com/horizon-browser/sdk"

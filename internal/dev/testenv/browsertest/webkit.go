@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
 	"github.com/horizon-browser/sdk/internal/driverproc"
-	"github.com/horizon-browser/sdk/internal/testenv"
 )
 
 // underXvfb runs its arguments on a display of their own, as WebKitGTK has no

@@ -16,10 +16,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/horizon-browser/sdk/internal/fixture"
-	"github.com/horizon-browser/sdk/internal/testenv"
-	"github.com/horizon-browser/sdk/internal/testenv/browsertest"
-	"github.com/horizon-browser/sdk/internal/testenv/manual"
+	"github.com/horizon-browser/sdk/internal/dev/fixture"
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/manual"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/horizon-browser/sdk/internal/fixture"
+	"github.com/horizon-browser/sdk/internal/dev/fixture"
 	"github.com/horizon-browser/sdk/session/page"
 	"github.com/horizon-browser/sdk/webdriver"
 	"github.com/horizon-browser/sdk/webdriver/launch"
@@ -156,7 +156,7 @@ func ourJourney(ctx context.Context, hubURL, pageURL string, mark func(string)) 
 // peerJourney runs journey.mjs, which prints a line for each mark and waits for one in return.
 func peerJourney(name string) journeyClient {
 	return journeyClient{name, func(ctx context.Context, hubURL, pageURL string, mark func(string)) error {
-		cmd := exec.CommandContext(ctx, "node", "internal/bench/journey.mjs", name, hubURL, pageURL)
+		cmd := exec.CommandContext(ctx, "node", "internal/dev/bench/journey.mjs", name, hubURL, pageURL)
 		cmd.Env, cmd.Stderr = append(os.Environ(), "NO_PROXY=127.0.0.1", "no_proxy=127.0.0.1"), os.Stderr
 		stdin, err := cmd.StdinPipe()
 		if err != nil {

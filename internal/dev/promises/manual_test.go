@@ -12,8 +12,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/horizon-browser/sdk/internal/testenv"
-	"github.com/horizon-browser/sdk/internal/testenv/manual"
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/manual"
 	"github.com/horizon-browser/sdk/mcpserver"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session/browser"

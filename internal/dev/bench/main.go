@@ -13,7 +13,7 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/horizon-browser/sdk/internal/fixture"
+	"github.com/horizon-browser/sdk/internal/dev/fixture"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 )
 

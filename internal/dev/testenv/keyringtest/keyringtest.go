@@ -14,7 +14,7 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
-	"github.com/horizon-browser/sdk/internal/testenv"
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
 )
 
 // AddressVariable names the variable that leads a process to a session bus.
