@@ -4,7 +4,7 @@ PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 SCRIPTS = $(shell git ls-files -co --exclude-standard '*.js' '*.mjs' | grep -v testdata/)
 
-.PHONY: demo test lint lint-js bench smoke dist
+.PHONY: demo test test-all lint lint-js bench smoke dist
 
 demo: ## Run a checkout on a phone-sized Chromium; needs no account.
 	@.ci/install demo
@@ -13,6 +13,10 @@ demo: ## Run a checkout on a phone-sized Chromium; needs no account.
 test: ## Install what the tests need and run them all; a missing program fails.
 	.ci/install test
 	CI=true go test -race -timeout 18m ./session/page ./... # the longest first
+
+test-all: ## The same with the wider suites, and fresh seeds for the property tests.
+	.ci/install test-all
+	CI=true HORIZON_BROWSER_TEST_ALL=1 go test -race -count=1 -timeout 90m ./session/page ./...
 
 lint: lint-js
 	.ci/install lint

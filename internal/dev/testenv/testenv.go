@@ -36,6 +36,9 @@ func NodeProject(t testing.TB, packages ...string) string {
 	return dir
 }
 
+// All reports whether the wider suites run too, as they do under `make test-all`.
+func All() bool { return os.Getenv("HORIZON_BROWSER_TEST_ALL") != "" }
+
 // Missing ends a test that cannot run without what.
 func Missing(t testing.TB, what string) {
 	t.Helper()
