@@ -3,6 +3,8 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 SCRIPTS = $(shell git ls-files -co --exclude-standard '*.js' '*.mjs' | grep -v testdata/)
+# Make prints the seed with the command that uses it. Set it to repeat a run.
+HORIZON_BROWSER_TEST_SEED ?= $(shell od -An -N4 -tu4 /dev/urandom | tr -d ' ')
 
 .PHONY: demo test test-all lint lint-js bench smoke dist
 
@@ -16,7 +18,7 @@ test: ## Install what the tests need and run them all; a missing program fails.
 
 test-all: ## The same with the wider suites, and fresh seeds for the property tests.
 	.ci/install test-all
-	CI=true HORIZON_BROWSER_TEST_ALL=1 go test -race -count=1 -timeout 90m ./session/page ./...
+	CI=true HORIZON_BROWSER_TEST_ALL=1 HORIZON_BROWSER_TEST_SEED=$(HORIZON_BROWSER_TEST_SEED) go test -race -count=1 -timeout 90m ./session/page ./...
 
 lint: lint-js
 	.ci/install lint

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/horizon-browser/sdk/credentials"
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/remote/browserstack"
 )
@@ -345,7 +346,7 @@ func TestUnknownNamesGetSuggestions(t *testing.T) {
 }
 
 func TestParseNeverPanics(t *testing.T) {
-	seedProperties(t)
+	testenv.Seed(t)
 	sample := fileText(t, "testdata/config.yaml")
 	pieces := rapid.SampledFrom([]string{"", "\n", "  ", ": ", "- ", "? ", "&a ", "*a", "<<: ", "[", "]", "{}", "~", "0", "!!map ", "!!int ", "!!null ", "|\n", "---\n", "'", "\x00", "é", "limits: {max_sessions: 0}"})
 	rapid.Check(t, func(t *rapid.T) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,19 +17,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/horizon-browser/sdk/credentials"
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/remote/browserstack"
 )
-
-// seedProperties makes property tests repeatable, unless -rapid.seed is given.
-func seedProperties(t *testing.T) {
-	t.Helper()
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		if err := seed.Set("1"); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
 
 func withoutBindings(config remote.Config) remote.Config {
 	config = config.WithDefaults()
@@ -267,7 +257,7 @@ func generatedConfig() *rapid.Generator[remote.Config] {
 }
 
 func TestExportThenImportIsTheIdentityApartFromBindings(t *testing.T) {
-	seedProperties(t)
+	testenv.Seed(t)
 	sample, path := fileText(t, "testdata/config.yaml"), configFile(t, "")
 	rapid.Check(t, func(t *rapid.T) {
 		config := generatedConfig().Draw(t, "config")
