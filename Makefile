@@ -23,6 +23,7 @@ test-all: ## The same with the wider suites, and fresh seeds for the property te
 lint: lint-js
 	.ci/install lint
 	golangci-lint run ./...
+	mypy --strict --ignore-missing-imports --cache-dir .tools/mypy internal/dev/testenv/browsertest/appium
 	for os in linux darwin windows; do GOOS=$$os go vet ./... || exit 1; done
 	go mod tidy -diff
 

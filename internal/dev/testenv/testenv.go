@@ -27,7 +27,13 @@ func Program(t testing.TB, names ...string) string {
 // packages, which .ci/node/package.json lists.
 func NodeProject(t testing.TB, packages ...string) string {
 	t.Helper()
-	dir := filepath.Join(ModuleRoot(t), ".ci", "node")
+	return NodeProjectIn(t, "node", packages...)
+}
+
+// NodeProjectIn is [NodeProject] for another folder of .ci.
+func NodeProjectIn(t testing.TB, project string, packages ...string) string {
+	t.Helper()
+	dir := filepath.Join(ModuleRoot(t), ".ci", project)
 	for _, name := range packages {
 		if _, err := os.Stat(filepath.Join(dir, "node_modules", name)); err != nil {
 			Missing(t, "the npm package "+name)

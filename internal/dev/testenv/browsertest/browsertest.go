@@ -26,7 +26,15 @@ const (
 	Android       Engine = "android"
 )
 
-// Engines lists them all.
+// The engines that are Appium's real server and drivers, with a desktop browser
+// and stand-ins where the phone would be. The client's capabilities reach Appium
+// unchanged; platformName, browserName and appium:automationName have defaults.
+const (
+	AppiumIOS  Engine = "appium-ios"  // XCUITest driver 12 over WebKitGTK
+	AppiumIOS7 Engine = "appium-ios7" // driver 7.35, which only `make test-all` installs
+)
+
+// Engines lists those of the first group.
 var Engines = []Engine{Chromium, ChromiumPhone, Firefox, WebKit, IOS, Android}
 
 // LoopbackOnly is the Chromium argument that keeps a test off the network. Put
@@ -44,6 +52,11 @@ func Open(t testing.TB, engine Engine) (*webdriver.Session, *webdrivertest.Hub) 
 func OpenWith(t testing.TB, engine Engine, extra webdriver.Capabilities) (*webdriver.Session, *webdrivertest.Hub) {
 	t.Helper()
 	hub := Hub(t, engine, webdrivertest.Options{})
+	return newSession(t, hub, extra), hub
+}
+
+func newSession(t testing.TB, hub *webdrivertest.Hub, extra webdriver.Capabilities) *webdriver.Session {
+	t.Helper()
 	client, err := webdriver.NewRemote(hub.URL, webdriver.Options{TLS: hub.TLSConfig()})
 	if err != nil {
 		t.Fatal(err)
@@ -53,9 +66,9 @@ func OpenWith(t testing.TB, engine Engine, extra webdriver.Capabilities) (*webdr
 	maps.Copy(caps, extra)
 	session, err := client.NewSession(t.Context(), caps)
 	if err != nil {
-		t.Fatalf("starting %s: %v", engine, err)
+		t.Fatalf("starting the browser: %v", err)
 	}
-	return session, hub
+	return session
 }
 
 // Hub returns a hub without sessions in front of the engine's driver. opts
@@ -63,7 +76,9 @@ func OpenWith(t testing.TB, engine Engine, extra webdriver.Capabilities) (*webdr
 func Hub(t testing.TB, engine Engine, opts webdrivertest.Options) *webdrivertest.Hub {
 	t.Helper()
 	var stop func() error
-	if engine == WebKit {
+	if stack, ok := appiumStacks[engine]; ok {
+		opts.Upstream, stop = stack.start(t)
+	} else if engine == WebKit {
 		opts.Upstream, opts.UpstreamCapabilities, stop = startWebKit(t)
 	} else {
 		driver := startDriver(t, engine)

@@ -30,10 +30,7 @@ func startWebKit(t testing.TB) (url string, capabilities map[string]any, stop fu
 	defer cancel()
 	process, err := driverproc.Start(ctx, "", func(port, dir string) *exec.Cmd {
 		cmd := exec.Command("/bin/sh", "-c", underXvfb, "sh", driver, "--host=127.0.0.1", "--port="+port)
-		cmd.Env = []string{
-			"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "XDG_RUNTIME_DIR=" + dir, "LANG=C.UTF-8",
-			"DBUS_SESSION_BUS_ADDRESS=disabled:", "NO_AT_BRIDGE=1", "GSETTINGS_BACKEND=memory",
-		}
+		cmd.Env = privateDesktop(dir)
 		return cmd
 	})
 	if err != nil {
@@ -43,4 +40,12 @@ func startWebKit(t testing.TB) (url string, capabilities map[string]any, stop fu
 		"timeouts":                 map[string]int{"pageLoad": 30_000},
 		"webkitgtk:browserOptions": map[string]any{"binary": browsers[0], "args": []string{"--automation"}},
 	}, process.Stop
+}
+
+// privateDesktop is an environment in which GTK reaches nothing of the user's.
+func privateDesktop(home string) []string {
+	return []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "XDG_RUNTIME_DIR=" + home, "LANG=C.UTF-8",
+		"DBUS_SESSION_BUS_ADDRESS=disabled:", "NO_AT_BRIDGE=1", "GSETTINGS_BACKEND=memory",
+	}
 }

@@ -1,0 +1,52 @@
+// What the stand-ins for both kinds of phone share.
+import { realpathSync } from "node:fs";
+import { createRequire } from "node:module";
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+
+/**
+ * Finds the folder of a package as seen from another's.
+ * @param {string} name
+ * @param {string} from
+ */
+export function locate(name, from = process.cwd()) {
+  return path.dirname(realpathSync(createRequire(from + path.sep).resolve(`${name}/package.json`)));
+}
+
+/**
+ * Imports a file of a package, whether or not the package exports it.
+ * @param {string} folder
+ * @param {string} file
+ */
+export function load(folder, file) {
+  return import(pathToFileURL(path.join(folder, file)).href);
+}
+
+/**
+ * Replaces methods of one of Appium's classes. It fails if one is gone, since a
+ * new version would then look for a real phone.
+ * @param {{name: string, prototype: object}} type
+ * @param {Record<string, Function>} methods
+ */
+export function replace(type, methods) {
+  for (const name of Object.keys(methods)) {
+    if (!(name in type.prototype)) throw new Error(`${type.name} has no method ${name} to replace`);
+  }
+  Object.assign(type.prototype, methods);
+}
+
+/**
+ * Runs the Appium server on the port that the command line names.
+ * @param {Record<string, string>} defaultCapabilities what a cloud adds when it picks the device
+ */
+export async function serve(defaultCapabilities) {
+  const { main } = await load(locate("appium"), "build/lib/main.js");
+  const logFile = process.env.APPIUM_LOG;
+  await main({
+    address: "127.0.0.1",
+    port: Number(process.argv[2]),
+    defaultCapabilities,
+    logNoColors: true,
+    ...(logFile ? { logFile, loglevel: "warn:debug", logTimestamp: true } : { loglevel: "warn" }),
+  });
+}
