@@ -1,129 +1,149 @@
 package redact
 
 import (
-	"encoding/base64"
-	"encoding/json"
-	"fmt"
-	"html"
 	"slices"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 )
 
-// minEmbedded is the shortest secret whose Base64 is looked for inside a longer
-// one. The core of a shorter secret would turn up by chance.
-const minEmbedded = 6
+// minRun is the fewest characters of a secret that are masked without the
+// rest. Fewer would turn up by chance.
+const minRun = 6
 
-// forms returns the texts that give a secret away, before any escaping.
-func forms(secret string) []string {
-	all := []string{secret, strings.Join(strings.Fields(secret), " ")} // a page collapses white space
-	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
-		whole := encoding.EncodeToString([]byte(secret))
-		all = append(all, whole, strings.TrimRight(whole, "="))
-		// After "user:", say, only the characters that hold no bit of a neighbour are known.
-		for before := 0; before < 3 && len(secret) >= minEmbedded; before++ {
-			shifted := encoding.EncodeToString(append(make([]byte, before), secret...))
-			all = append(all, shifted[(before*8+5)/6:(before+len(secret))*8/6])
-		}
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
-}
-
-// spell returns the ways to write one character.
-func spell(character string) []string {
-	r, _ := utf8.DecodeRuneInString(character)
-	quoted, _ := json.Marshal(character) // a string always marshals
-	all := []string{
-		character, string(quoted[1 : len(quoted)-1]), html.EscapeString(character),
-		fmt.Sprintf("&#%d;", r), fmt.Sprintf("&#%03d;", r), fmt.Sprintf("&#x%x;", r), fmt.Sprintf("&#x%X;", r),
-	}
-	for _, format := range []string{"%%%02x", "%%%02X", "%%25%02x", "%%25%02X"} {
-		all = append(all, formatEach(format, []byte(character)))
-	}
-	for _, format := range []string{`\u%04x`, `\u%04X`} {
-		all = append(all, formatEach(format, utf16.AppendRune(nil, r)))
-	}
-	all = append(all, map[rune][]string{' ': {"+", "%2B"}, '/': {`\/`}, '"': {"&quot;"}, '\'': {"&apos;"}}[r]...)
-	slices.Sort(all)
-	return slices.Compact(all)
-}
-
-func formatEach[T byte | uint16](format string, units []T) string {
-	var text []byte
-	for _, unit := range units {
-		text = fmt.Appendf(text, format, unit)
-	}
-	return string(text)
-}
-
-// A matcher finds forms a character at a time, because no two encoders agree on
-// which characters to escape: a browser alone has four sets for URLs.
+// A matcher finds patterns a character at a time, because no two encoders agree
+// on which characters to escape: a browser alone has four sets for URLs.
+//
+// A secret's patterns have minRun characters, and overlapping matches are masked
+// as one. So the work for each byte of text is bounded, whatever the secrets.
 type matcher struct {
-	spellings map[string][]string // by character
-	patterns  [256][]pattern      // by each byte that they can begin with
+	characters map[string]character
+	// The characters that a piece of text may spell, and the lengths of the
+	// longer pieces by their first byte.
+	oneByte [256][]character
+	longer  map[string][]character
+	lengths [256][]int
+
+	// The patterns, as a tree of their prefixes. The root is 0.
+	next     map[edge]prefix
+	complete []bool // by prefix
 }
 
-// A pattern is the spellings of each character of a form.
-type pattern [][]string
+type (
+	character int32
+	prefix    int32
+	edge      struct {
+		from prefix
+		by   character
+	}
+	// A partial is a prefix that has been read, up to an offset in the text.
+	partial struct {
+		prefix prefix
+		end    int
+	}
+)
 
-func (m *matcher) add(form string) {
-	var p pattern
-	for character := range strings.SplitSeq(form, "") {
-		if m.spellings[character] == nil {
-			m.spellings[character] = spell(character)
-		}
-		p = append(p, m.spellings[character])
+func newMatcher() *matcher {
+	return &matcher{characters: map[string]character{}, longer: map[string][]character{}, next: map[edge]prefix{}, complete: []bool{false}}
+}
+
+// add makes a pattern of each run of that many characters in form, or of all of a shorter one.
+func (m *matcher) add(form string, run int) {
+	var characters []character
+	for text := range strings.SplitSeq(form, "") {
+		characters = append(characters, m.character(text))
 	}
-	if p == nil {
-		return
-	}
-	for i, first := range p[0] {
-		if i == 0 || first[0] != p[0][i-1][0] { // they are sorted
-			m.patterns[first[0]] = append(m.patterns[first[0]], p)
+	run = min(run, len(characters))
+	for end := run; run > 0 && end <= len(characters); end++ {
+		var at prefix
+		for _, c := range characters[end-run : end] {
+			e := edge{at, c}
+			if at = m.next[e]; at == 0 {
+				at = prefix(len(m.complete))
+				m.next[e], m.complete = at, append(m.complete, false)
+			}
 		}
+		m.complete[at] = true
 	}
 }
 
-// length returns that of the longest match at the start of text, or 0.
-func (p pattern) length(text string) int {
-	// A "%" may be itself or begin "%25", so there can be several places to go on from.
-	ends, next := make([]int, 1, 4), make([]int, 0, 4)
-	for _, spellings := range p {
-		for _, at := range ends {
-			for _, s := range spellings {
-				if at < len(text) && text[at] == s[0] && strings.HasPrefix(text[at:], s) && !slices.Contains(next, at+len(s)) {
-					next = append(next, at+len(s))
+// character numbers a character, and learns its spellings.
+func (m *matcher) character(text string) character {
+	c, known := m.characters[text]
+	if known {
+		return c
+	}
+	c = character(len(m.characters))
+	m.characters[text] = c
+	for _, s := range spell(text) {
+		if len(s) == 1 {
+			m.oneByte[s[0]] = append(m.oneByte[s[0]], c)
+			continue
+		}
+		m.longer[s] = append(m.longer[s], c)
+		if !slices.Contains(m.lengths[s[0]], len(s)) {
+			m.lengths[s[0]] = append(m.lengths[s[0]], len(s))
+		}
+	}
+	return c
+}
+
+// matchEnd returns the end of the longest match at start, or 0. A "%" may be
+// itself or begin "%25", so there can be several readings to go on from.
+func (m *matcher) matchEnd(text string, start int) (end int) {
+	for readings := append(make([]partial, 0, 16), partial{0, start}); len(readings) > 0; {
+		old := len(readings)
+		for _, p := range readings[:old] {
+			if m.complete[p.prefix] {
+				end = max(end, p.end)
+			}
+			if p.end == len(text) {
+				continue
+			}
+			rest := text[p.end:]
+			readings = m.extend(readings, p.prefix, m.oneByte[rest[0]], p.end+1)
+			for _, n := range m.lengths[rest[0]] {
+				if n <= len(rest) {
+					readings = m.extend(readings, p.prefix, m.longer[rest[:n]], p.end+n)
 				}
 			}
 		}
-		if len(next) == 0 {
-			return 0
-		}
-		ends, next = next, ends[:0]
+		readings = readings[:copy(readings, readings[old:])]
 	}
-	return slices.Max(ends)
+	return end
 }
 
-// replace takes the longest match, so that a secret which begins with another is masked whole.
+func (m *matcher) extend(readings []partial, from prefix, by []character, end int) []partial {
+	for _, c := range by {
+		if p := (partial{m.next[edge{from, c}], end}); p.prefix != 0 && !slices.Contains(readings, p) {
+			readings = append(readings, p)
+		}
+	}
+	return readings
+}
+
 func (m *matcher) replace(text string) string {
 	var masked strings.Builder
-	copied := 0
-	for at := 0; at < len(text); {
-		length := 0
-		for _, p := range m.patterns[text[at]] {
-			length = max(length, p.length(text[at:]))
+	done := 0 // the text before it has been copied or masked
+	for at := range len(text) {
+		if first := text[at]; m.oneByte[first] == nil && m.lengths[first] == nil {
+			continue
 		}
-		if length > 0 {
-			masked.WriteString(text[copied:at])
+		end := m.matchEnd(text, at)
+		if end == 0 || insideMask(text, at, end) {
+			continue
+		}
+		if at >= done {
+			masked.WriteString(text[done:at])
 			masked.WriteString(Mask)
-			copied = at + length
 		}
-		at += max(length, 1)
+		done = max(done, end)
 	}
-	if copied == 0 {
+	if done == 0 {
 		return text
 	}
-	return masked.String() + text[copied:]
+	return masked.String() + text[done:]
+}
+
+// insideMask keeps a second masking from garbling the first, as a secret such as "redactor" would.
+func insideMask(text string, start, end int) bool {
+	return end-start <= len(Mask) && strings.Contains(text[max(end-len(Mask), 0):min(start+len(Mask), len(text))], Mask)
 }

@@ -17,15 +17,29 @@ type Redactor struct {
 }
 
 // New returns a Redactor of the secrets as they are and as a server or a page
-// may repeat them: URL-encoded, in Base64, and escaped for JSON or HTML.
-func New(secrets ...string) *Redactor {
-	m := matcher{spellings: map[string][]string{}}
+// may repeat them: URL-encoded, in Base64, and escaped for JSON or HTML. It also
+// masks any run of six or more of a secret's characters, which is what remains
+// of one that was cut short or logged key by key.
+func New(secrets ...string) *Redactor { return Mixed(secrets, nil) }
+
+// Whole is [New] without the runs. It is for user names, hosts and ids, whose
+// parts are ordinary words that a message needs.
+func Whole(texts ...string) *Redactor { return Mixed(nil, texts) }
+
+// Mixed returns a Redactor that treats secrets as [New] does, and whole as [Whole] does.
+func Mixed(secrets, whole []string) *Redactor {
+	m := newMatcher()
 	for _, secret := range secrets {
 		for _, form := range forms(secret) {
-			m.add(form)
+			m.add(form, minRun)
 		}
 	}
-	if len(m.spellings) == 0 {
+	for _, text := range whole {
+		for _, form := range forms(text) {
+			m.add(form, len(form))
+		}
+	}
+	if len(m.characters) == 0 {
 		return nil
 	}
 	return &Redactor{replace: m.replace}

@@ -2,9 +2,14 @@ package redact_test
 
 import (
 	"encoding/base64"
+	"fmt"
+	"net/url"
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
 	"github.com/horizon-browser/sdk/internal/redact"
 )
 
@@ -39,7 +44,7 @@ func TestEveryEncodersSpellingIsMasked(t *testing.T) {
 			t.Errorf("%s became %s", text, got)
 		}
 	}
-	if text := `p@ss!w*rd 100% \u &#`; r.String(text) != text {
+	if text := `p@ss! w*rd 100% \u &#`; r.String(text) != text {
 		t.Errorf("%s became %s", text, r.String(text))
 	}
 }
@@ -52,6 +57,49 @@ func TestASecretInsideLongerBase64IsMasked(t *testing.T) {
 			if before, after, ok := strings.Cut(got, redact.Mask); !ok || len(before) > 6 || len(after) > 5 {
 				t.Errorf("after %q: %s", user, got)
 			}
+		}
+	}
+}
+
+func TestARunOfASecretIsMasked(t *testing.T) {
+	r := redact.Mixed([]string{"Tr0ub4dor&3-redactor"}, []string{"device-lab"})
+	for text, want := range map[string]string{
+		"T Tr0ub Tr0ub4 Tr0ub4dor&3-redacto.": "T Tr0ub <redacted> <redacted>.",
+		"…4dor%263-r…":                        "…<redacted>…",
+		"no device for device-lab":            "no device for <redacted>",
+		"masked <redacted> already":           "masked <redacted> already",
+	} {
+		if got := r.String(text); got != want {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+}
+
+func TestNoRunSurvivesAndNothingElseIsLost(t *testing.T) {
+	testenv.Seed(t)
+	rapid.Check(t, func(t *rapid.T) {
+		secret := rapid.SliceOfN(rapid.SampledFrom([]rune(`ab25%&+\"é😀`)), 6, 40).Draw(t, "secret")
+		start := rapid.IntRange(0, len(secret)-6).Draw(t, "start")
+		part := string(secret[start:rapid.IntRange(start+6, len(secret)).Draw(t, "end")])
+		for _, text := range []string{part, url.QueryEscape(part), url.QueryEscape(url.QueryEscape(part))} {
+			if got := redact.New(string(secret)).String("[" + text + "]"); got != "[<redacted>]" {
+				t.Fatalf("%s became %s", text, got)
+			}
+		}
+	})
+}
+
+// The time for each byte must not grow with the secret, even where the text nearly matches everywhere.
+func BenchmarkString(b *testing.B) {
+	for name, unit := range map[string]string{"prose": "The quick brown fox jumps. ", "near": "a"} {
+		for _, length := range []int{28, 4096} {
+			r, text := redact.New(strings.Repeat("a", length)+"Tr0ub4dor&3"), strings.Repeat(unit, 1<<20/len(unit))
+			b.Run(fmt.Sprint(name, length), func(b *testing.B) {
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					r.String(text)
+				}
+			})
 		}
 	}
 }
