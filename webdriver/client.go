@@ -31,19 +31,31 @@ type Options struct {
 
 // Auth is a credential that cannot be printed. The zero value is no credential.
 type Auth struct {
-	reveal func() (header string, secrets []string)
+	reveal func() credential
+}
+
+type credential struct {
+	header, user string
+	secret       string // the password or the token
+}
+
+// whole returns what is masked only where all of it appears, since its parts are ordinary words.
+func (c credential) whole() []string {
+	if c.user == "" {
+		return nil
+	}
+	return []string{c.user, c.user + ":" + c.secret}
 }
 
 // BasicAuth returns HTTP Basic authentication.
 func BasicAuth(username, password string) Auth {
-	pair := username + ":" + password
-	header := "Basic " + base64.StdEncoding.EncodeToString([]byte(pair))
-	return Auth{func() (string, []string) { return header, []string{pair, username, password} }}
+	header := "Basic " + base64.StdEncoding.EncodeToString([]byte(username+":"+password))
+	return Auth{func() credential { return credential{header, username, password} }}
 }
 
 // BearerAuth returns authentication by a token.
 func BearerAuth(token string) Auth {
-	return Auth{func() (string, []string) { return "Bearer " + token, []string{token} }}
+	return Auth{func() credential { return credential{header: "Bearer " + token, secret: token} }}
 }
 
 // A Client talks to one WebDriver endpoint. It is safe for concurrent use.
@@ -51,6 +63,7 @@ type Client struct {
 	endpoint *url.URL
 	http     *http.Client
 	secrets  *redact.Redactor
+	maskEcho func(Capabilities)
 
 	allocationTimeout, commandTimeout time.Duration
 	maxReplyBytes                     int64
@@ -74,15 +87,15 @@ func NewRemote(endpoint string, opts Options) (*Client, error) {
 	if err != nil {
 		return nil, fault.Errorf(ErrInvalidEndpoint, "the endpoint %w", err)
 	}
-	var header string
-	var secrets []string
+	var login credential
 	if opts.Auth.reveal != nil {
-		header, secrets = opts.Auth.reveal()
+		login = opts.Auth.reveal()
 	}
 	return &Client{
 		endpoint:          u,
-		http:              originhttp.NewClient(u, header, opts.TLS),
-		secrets:           redact.New(append(secrets, u.Host)...),
+		http:              originhttp.NewClient(u, login.header, opts.TLS),
+		secrets:           redact.Mixed([]string{login.secret}, append(login.whole(), u.Host)),
+		maskEcho:          login.echoMasker(),
 		allocationTimeout: cmp.Or(opts.AllocationTimeout, 2*time.Minute),
 		commandTimeout:    cmp.Or(opts.CommandTimeout, time.Minute),
 		maxReplyBytes:     cmp.Or(opts.MaxReplyBytes, 64<<20),
@@ -141,12 +154,14 @@ func (c *Client) NewSession(ctx context.Context, caps Capabilities) (*Session, e
 	s := c.Attach(id)
 	_ = json.Unmarshal(w3c.Capabilities, &s.capabilities)
 	delete(s.capabilities, "sessionId")
+	s.webSocketURL = new(s.capabilities.Text("webSocketUrl"))
+	c.maskEcho(s.capabilities)
 	return s, nil
 }
 
 // Attach returns a handle on an existing session. It sends nothing.
 func (c *Client) Attach(id string) *Session {
-	return &Session{client: c, id: &id}
+	return &Session{client: c, id: &id, webSocketURL: new("")}
 }
 
 // Status is a server's own account of whether it can start a session.

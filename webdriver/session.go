@@ -13,6 +13,7 @@ import (
 type Session struct {
 	client       *Client
 	id           *string // a pointer, so that printing a Session does not show it
+	webSocketURL *string // likewise
 	capabilities Capabilities
 }
 
@@ -27,7 +28,11 @@ func (s *Session) Client() *Client { return s.client }
 
 // Capabilities returns what the server replied to New Session, or nil after
 // [Client.Attach]. Servers echo what they were asked, so this proves little.
+// The client's credential is masked in them.
 func (s *Session) Capabilities() Capabilities { return maps.Clone(s.capabilities) }
+
+// WebSocketURL returns the "webSocketUrl" capability unmasked, or "". It may hold a credential.
+func (s *Session) WebSocketURL() string { return *s.webSocketURL }
 
 // Do sends any command of the session, such as a vendor's: the path is below
 // /session/{id}, body is encoded as JSON, and the reply's value is decoded

@@ -134,7 +134,7 @@ func (c *Client) lost(ctx context.Context, req request, connected bool, err erro
 	if outer, ok := errors.AsType[*net.OpError](err); ok {
 		err = outer.Err
 	}
-	text := redact.New(c.endpoint.Hostname()).String(c.scrub(req, err.Error()))
+	text := redact.Whole(c.endpoint.Hostname()).String(c.scrub(req, err.Error()))
 	failure := req.failure(NotSent, 0, "cannot reach the endpoint: "+text)
 	if connected {
 		failure = req.failure(MayHaveRun, 0, "no reply: "+text)
@@ -149,7 +149,7 @@ var linkQuery = regexp.MustCompile(`(://[^\s?"']*\?)[^\s"']+`)
 // scrub makes a server's words fit to show: no secrets, one line, bounded.
 func (c *Client) scrub(req request, text string) string {
 	const maxRunes = 600
-	text = redact.New(req.sessionID).String(c.secrets.String(text))
+	text = redact.Whole(req.sessionID).String(c.secrets.String(text))
 	text = linkQuery.ReplaceAllString(text, "$1"+redact.Mask)
 	// Cut only now, so that no half of a secret is left behind.
 	if short := fmt.Sprintf("%.*s", maxRunes, text); len(short) < len(text) {

@@ -68,6 +68,10 @@ func (a adapter) Capabilities(request remote.Request) (webdriver.Capabilities, e
 	if device.Kind == remote.DevicePhysical {
 		options["realMobile"] = "true"
 	}
+	// Its log of commands cannot be turned off, and would keep each typed password.
+	if _, chosen := options["maskCommands"]; !chosen {
+		options["maskCommands"] = "setValues, getValues, setCookies, getCookies"
+	}
 	options["idleTimeout"] = int(a.IdleLimit(request.Provider).Seconds())
 	return capabilities, nil
 }

@@ -57,6 +57,7 @@ func TestCapabilities(t *testing.T) {
 	want := webdriver.Capabilities{"browserName": "safari", "platformName": "iOS", "bstack:options": map[string]any{
 		"deviceName": "iPhone 16", "osVersion": "18", "realMobile": "true", "deviceOrientation": "landscape",
 		"idleTimeout": 300, "sessionName": "Kj p 1 abc123", "buildName": "PR_7", "local": true,
+		"maskCommands": "setValues, getValues, setCookies, getCookies",
 	}}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Errorf("error %v, diff:\n%s", err, diff)

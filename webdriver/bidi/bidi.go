@@ -112,7 +112,7 @@ func Dial(ctx context.Context, session *webdriver.Session, opts Options) (*Conn,
 }
 
 func socketOf(session *webdriver.Session, opts Options) (string, *http.Client, error) {
-	socket, err := url.Parse(session.Capabilities().Text("webSocketUrl"))
+	socket, err := url.Parse(session.WebSocketURL())
 	if err != nil || socket.Scheme != "ws" && socket.Scheme != "wss" {
 		return "", nil, fault.Errorf(ErrUnavailable, `the session has no BiDi socket; ask for one with the capability "webSocketUrl": true`)
 	}
