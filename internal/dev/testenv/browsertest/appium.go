@@ -8,11 +8,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/dev/testenv"
 	"github.com/horizon-browser/sdk/internal/driverproc"
+	"github.com/horizon-browser/sdk/webdriver/launch"
 )
 
 // standIns are embedded so that a change to one voids cached test results.
@@ -29,11 +31,13 @@ type appiumStack struct {
 	project string // the folder in .ci that pins the versions
 	driver  string // its npm package
 	script  string
+	phone   func(testing.TB) (env []string) // finds the programs that the script needs
 }
 
 var appiumStacks = map[Engine]appiumStack{
-	AppiumIOS:  {"appium", "appium-xcuitest-driver", "ios.mjs"},
-	AppiumIOS7: {"appium2", "appium-xcuitest-driver", "ios.mjs"},
+	AppiumIOS:     {"appium", "appium-xcuitest-driver", "ios.mjs", findIPhone},
+	AppiumIOS7:    {"appium2", "appium-xcuitest-driver", "ios.mjs", findIPhone},
+	AppiumAndroid: {"appium", "appium-uiautomator2-driver", "android.mjs", findPixel},
 }
 
 func (s appiumStack) start(t testing.TB) (url string, stop func() error) {
@@ -41,14 +45,14 @@ func (s appiumStack) start(t testing.TB) (url string, stop func() error) {
 	node := testenv.Program(t, "node")
 	packages := []string{"appium", s.driver, "ws"}
 	project := testenv.NodeProjectIn(t, s.project, packages...)
-	requireIPhone(t)
+	env := append(s.phone(t), "APPIUM_LOG="+os.Getenv("HORIZON_BROWSER_APPIUM_LOG"))
 
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	process, err := driverproc.Start(ctx, "", func(port, dir string) *exec.Cmd {
 		cmd := exec.Command(node, s.script, port)
 		cmd.Dir, cmd.Err = dir, furnish(dir, project, packages)
-		cmd.Env = append(privateDesktop(dir), "APPIUM_HOME="+dir, "PYTHON="+python, "APPIUM_LOG="+os.Getenv("HORIZON_BROWSER_APPIUM_LOG"))
+		cmd.Env = slices.Concat(privateDesktop(dir), env, []string{"APPIUM_HOME=" + dir})
 		return cmd
 	})
 	if err != nil {
@@ -76,11 +80,22 @@ func furnish(dir, project string, packages []string) error {
 	return err
 }
 
-func requireIPhone(t testing.TB) {
+func findIPhone(t testing.TB) []string {
 	t.Helper()
 	testenv.Program(t, "Xvfb")
 	testenv.Program(t, "xdotool")
 	if exec.Command(python, "-c", "import gi; gi.require_version('WebKit2', '4.1')").Run() != nil {
 		testenv.Missing(t, "WebKitGTK's Python binding")
 	}
+	return []string{"PYTHON=" + python}
+}
+
+func findPixel(t testing.TB) []string {
+	t.Helper()
+	Require(t, launch.Chromium)
+	found, err := launch.Find(launch.Options{Backend: launch.Chromium})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return []string{"CHROMEDRIVER=" + found.Driver, "CHROMIUM=" + found.Browser, "CHROMIUM_ARG=" + LoopbackOnly}
 }

@@ -8,6 +8,7 @@ import (
 	"image/png"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -16,8 +17,8 @@ import (
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
-const rigPage = `<!doctype html><title>Rig</title><body style="margin: 0">
-<button style="width: 100%; height: 400px"></button><input>
+const rigPage = `<!doctype html><title>Rig</title><meta name="viewport" content="width=device-width"><body style="margin: 0">
+<button style="width: 100%; height: 400px"></button><input><input type="file">
 <script>
 seen = [];
 for (const type of ["click", "dblclick"]) addEventListener(type, e => seen.push([type, e.isTrusted, e.clientY].join(" ")));
@@ -95,13 +96,18 @@ func (r rig) received(want string) {
 	r.send("POST /execute/sync", script("seen = []"))
 }
 
-func (r rig) click(selector string) {
+func (r rig) element(selector string) (path string) {
 	r.Helper()
 	var element map[string]string
 	if err := json.Unmarshal([]byte(r.send("POST /element", `{"using": "css selector", "value": "`+selector+`"}`)), &element); err != nil {
 		r.Fatal(err)
 	}
-	r.send("POST /element/"+element["element-6066-11e4-a52e-4f735466cecf"]+"/click", "{}")
+	return "/element/" + element["element-6066-11e4-a52e-4f735466cecf"]
+}
+
+func (r rig) click(selector string) {
+	r.Helper()
+	r.send("POST "+r.element(selector)+"/click", "{}")
 }
 
 func (r rig) screenshotIs(width, height int) {
@@ -165,4 +171,35 @@ func TestAppiumIOS(t *testing.T) {
 			newRig(t, newSession(t, hub, nil)).shows("[innerWidth, seen.length]", "[393,0]")
 		})
 	}
+}
+
+func TestAppiumAndroid(t *testing.T) {
+	session, hub := OpenWith(t, AppiumAndroid, webdriver.Capabilities{"timeouts": map[string]int{"script": 1000}})
+	r := newRig(t, session)
+	r.shows("[innerWidth, innerHeight, navigator.maxTouchPoints]", "[411,778,5]")
+	r.click("button")
+	r.received("click true 200")
+
+	// Neither the timeouts nor the prompt behaviour that Appium echoes has reached chromedriver.
+	r.await("GET /timeouts", "", `{"implicit":0,"pageLoad":300000,"script":30000}`)
+	r.send("POST /execute/sync", script("setTimeout(() => answer = confirm('Sure?'), 200)"))
+	r.await("GET /alert/text", "", `"Sure?"`)
+	r.refuses("GET /title", "", webdriver.ErrUnexpectedAlert)
+	r.shows("answer", "false")
+	r.refuses("POST /execute/sync", script("mobile: getChromeCapabilities"), webdriver.ErrUnknown)
+
+	r.send("POST "+r.element("[type=file]")+"/value", `{"text": "`+os.Args[0]+`"}`)
+	r.shows("document.querySelector('[type=file]').files[0].size", "0")
+	r.send("POST /execute/sync", script("mobile: pushFile", json.RawMessage(`{"remotePath": "/data/local/tmp/a.txt", "payload": "YWJj"}`)))
+	r.send("POST "+r.element("[type=file]")+"/value", `{"text": "/data/local/tmp/a.txt"}`)
+	r.shows("document.querySelector('[type=file]').files[0].size", "3")
+
+	r.screenshotIs(1079, 2043)
+	r.send("POST /orientation", `{"orientation": "LANDSCAPE"}`)
+	r.send("POST /url", `{"url": "`+strings.Replace(r.site, "127.0.0.1", "localhost", 1)+`"}`)
+	r.shows("[innerWidth, innerHeight]", "[864,304]")
+	r.screenshotIs(2268, 798)
+
+	r.send("DELETE ", "")
+	newRig(t, newSession(t, hub, nil)).shows("[innerWidth, seen.length]", "[411,0]")
 }

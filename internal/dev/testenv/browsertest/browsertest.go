@@ -32,6 +32,9 @@ const (
 const (
 	AppiumIOS  Engine = "appium-ios"  // XCUITest driver 12 over WebKitGTK
 	AppiumIOS7 Engine = "appium-ios7" // driver 7.35, which only `make test-all` installs
+	// AppiumAndroid is UiAutomator2 driver 8 over Chromium. As on a phone,
+	// `mobile: getChromeCapabilities` fails: Appium fills it in for web views only.
+	AppiumAndroid Engine = "appium-android"
 )
 
 // Engines lists those of the first group.

@@ -1,16 +1,12 @@
 // A phone's Web Inspector service, made from WebKitGTK's inspector server. Both
 // carry the same protocol; only the envelopes and the list of pages differ.
-import { createRequire } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Socket } from "./server.mjs";
 
 /**
- * @typedef {{send: (text: string) => void, close: () => void, on: (event: string, listener: (data: Buffer) => void) => void}} Socket
  * @typedef {{path: string, title: string, url: string}} Page
  * @typedef {{__selector: string, __argument: {WIRPageIdentifierKey: number, WIRSocketDataKey: Buffer}}} Command
  */
-
-/** @type {new (url: string) => Socket} */
-const Socket = createRequire(import.meta.url)("ws");
 
 const application = { WIRApplicationIdentifierKey: "PID:100" };
 const safari = {
@@ -28,7 +24,7 @@ const row = /"targetname">(?<title>.*?)<\/div>.*?"targeturl">(?<url>.*?)<\/div>.
 export class Inspector {
   /** @type {Map<number, Page>} */
   #pages = new Map();
-  /** @type {Map<number, {socket: Socket, open: Promise<Buffer>}>} */
+  /** @type {Map<number, {socket: InstanceType<typeof Socket>, open: Promise<Buffer>}>} */
   #links = new Map();
   #announced = "";
   #closed = false;

@@ -4,6 +4,9 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 
+/** @type {new (url: string) => {send: (text: string) => void, close: () => void, on: (event: string, listener: (data: Buffer) => void) => void}} */
+export const Socket = createRequire(import.meta.url)("ws");
+
 /**
  * Finds the folder of a package as seen from another's.
  * @param {string} name
@@ -23,16 +26,24 @@ export function load(folder, file) {
 }
 
 /**
- * Replaces methods of one of Appium's classes. It fails if one is gone, since a
+ * Replaces methods of one of Appium's objects. It fails if one is gone, since a
  * new version would then look for a real phone.
- * @param {{name: string, prototype: object}} type
+ * @param {object} object
+ * @param {Record<string, Function>} methods
+ */
+export function replaceOn(object, methods) {
+  for (const name of Object.keys(methods)) {
+    if (!(name in object)) throw new Error(`${object.constructor.name} has no method ${name} to replace`);
+  }
+  Object.assign(object, methods);
+}
+
+/**
+ * @param {{prototype: object}} type one of Appium's classes
  * @param {Record<string, Function>} methods
  */
 export function replace(type, methods) {
-  for (const name of Object.keys(methods)) {
-    if (!(name in type.prototype)) throw new Error(`${type.name} has no method ${name} to replace`);
-  }
-  Object.assign(type.prototype, methods);
+  replaceOn(type.prototype, methods);
 }
 
 /**
