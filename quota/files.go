@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	coordinationPatience = 20 * time.Millisecond
-	coordinationRetry    = time.Millisecond
+	coordinationTimeout = 20 * time.Millisecond
+	coordinationRetry   = time.Millisecond
 )
 
 // Files is a [SlotLeaser] for the processes of one machine. A slot is an
@@ -147,7 +147,7 @@ func (f *Files) lockSlot(lease Lease) (*flock.Flock, error) {
 
 func coordinate(dir string) (*flock.Flock, error) {
 	lock := flock.New(filepath.Join(dir, "coordination.lock"))
-	for giveUp := time.Now().Add(coordinationPatience); ; time.Sleep(coordinationRetry) {
+	for giveUp := time.Now().Add(coordinationTimeout); ; time.Sleep(coordinationRetry) {
 		if locked, err := lock.TryLock(); locked || err != nil {
 			return lock, err
 		}

@@ -113,6 +113,19 @@ func (a *account) pool() string {
 	return hex.EncodeToString(sum[:16])
 }
 
+// closeIfReplaced drops the connections of an account that no new session will use.
+func (m *Manager) closeIfReplaced(a *account) {
+	if a == nil {
+		return
+	}
+	current := m.settings.Load()
+	current.mu.Lock()
+	defer current.mu.Unlock()
+	if current.accounts[a.name] != a {
+		a.closeIdle()
+	}
+}
+
 func (a *account) closeIdle() {
 	a.client.Close()
 	a.api.Close()

@@ -39,9 +39,6 @@ const (
 	StatusProviderUnavailable    Status = "provider_unavailable"
 	StatusUnsupportedResponse    Status = "unsupported_response"
 	StatusPersistenceUnavailable Status = "persistence_unavailable"
-
-	// statusDropped ends an allocation that got no device, or was forgotten.
-	statusDropped Status = "dropped"
 )
 
 var statusMessages = map[Status]string{

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -14,14 +13,10 @@ import (
 	"testing"
 
 	"github.com/horizon-browser/sdk/internal/dev/providersim"
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/webdriver"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
-)
-
-var (
-	chaosSeed  = flag.Uint64("chaos.seed", 1, "seed of the faults in TestLifecyclesUnderFaults")
-	chaosLives = flag.Int("chaos.lives", 300, "lifecycles for each provider in TestLifecyclesUnderFaults")
 )
 
 // mishaps can befall any request, before or after the hub has acted on it.
@@ -75,7 +70,8 @@ func drawLife(random *rand.Rand, index int) life {
 }
 
 func TestLifecyclesUnderFaults(t *testing.T) {
-	const slots, workers = 3, 6
+	const slots, workers, lifecycles = 3, 6, 300
+	seed := testenv.Seed(t)
 	rigs := map[string]func(*testing.T) *rig{"no lookup": func(t *testing.T) *rig { return newRig(t, slots) }}
 	for _, name := range []string{"browserstack", "saucelabs", "seleniumgrid"} {
 		rigs[name] = func(t *testing.T) *rig {
@@ -86,9 +82,9 @@ func TestLifecyclesUnderFaults(t *testing.T) {
 	for name, newRig := range rigs {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			random := rand.New(rand.NewPCG(*chaosSeed, uint64(len(name))<<8|uint64(name[1])))
+			random := rand.New(rand.NewPCG(seed, uint64(len(name))<<8|uint64(name[1])))
 			// A fresh hub for each round keeps the simulators' lists short.
-			for left := *chaosLives; left > 0; left -= 50 {
+			for left := lifecycles; left > 0; left -= 50 {
 				r := newRig(t)
 				lives := make(chan life, min(left, 50))
 				for i := range cap(lives) {

@@ -62,8 +62,8 @@ type Manager struct {
 	closeOnce                 sync.Once
 
 	mu      sync.Mutex
-	held    map[string]*holding // by reference
-	history []Allocation        // the latest that were released
+	tracked map[string]*lifecycle // by reference
+	history []Allocation          // the latest that were released
 }
 
 // settings are a configuration and what was derived from it.
@@ -96,7 +96,7 @@ func NewManager(opts Options) (*Manager, error) {
 		tls:      opts.TLS,
 		logger:   cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
 		timing:   defaultTiming,
-		held:     map[string]*holding{},
+		tracked:  map[string]*lifecycle{},
 	}
 	for _, adapter := range append([]remote.Adapter{remote.Generic()}, opts.Adapters...) {
 		m.adapters[adapter.Name()] = adapter
@@ -163,9 +163,9 @@ func (m *Manager) Close(ctx context.Context) (err error) {
 		m.work.Wait()
 		m.stopListening()
 
-		for _, h := range m.holdings() {
-			err = errors.Join(err, h.unresolvedError())
-			h.abandon()
+		for _, l := range m.lifecycles() {
+			err = errors.Join(err, l.unresolvedError())
+			l.untrack()
 		}
 		if m.files != nil {
 			err = errors.Join(err, m.files.Close())
@@ -193,19 +193,19 @@ func (m *Manager) begin(ctx context.Context) (_ context.Context, done func(), _ 
 	}, nil
 }
 
-func (m *Manager) holdings() []*holding {
+func (m *Manager) lifecycles() []*lifecycle {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return slices.Collect(maps.Values(m.held))
+	return slices.Collect(maps.Values(m.tracked))
 }
 
-func (m *Manager) holding(reference string) *holding {
+func (m *Manager) lifecycle(reference string) *lifecycle {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.held[reference]
+	return m.tracked[reference]
 }
 
 // othersRecords reads the records that this manager does not hold.
 func (m *Manager) othersRecords() ([]record, error) {
-	return m.records.list(func(reference string) bool { return m.holding(reference) != nil })
+	return m.records.list(func(reference string) bool { return m.lifecycle(reference) != nil })
 }

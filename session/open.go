@@ -32,7 +32,7 @@ type Request struct {
 	// WaitForSlot waits until the context ends, in place of failing with
 	// [quota.ErrFull] or [quota.ErrContended].
 	WaitForSlot bool
-	// OnEvent is called for each event in turn, also after Open has returned.
+	// OnEvent is called for one event at a time, also after Open has returned.
 	// It must return soon, and must not release the session or close the manager.
 	OnEvent func(Event)
 }
@@ -50,9 +50,9 @@ func (m *Manager) Open(ctx context.Context, req Request) (*Session, error) {
 	}
 	defer done()
 	reference := strings.ToLower(rand.Text()[:16])
-	events := &reporter{reference: reference, started: time.Now(), onEvent: req.OnEvent, logger: m.logger.With("reference", reference, "target", req.Target)}
-	events.report(StateValidating, "checking the target and its credential", nil)
-	o := &opening{m: m, req: req, events: events}
+	o := &opening{lifecycle: m.newLifecycle(reference, m.logger.With("reference", reference, "target", req.Target)), req: req}
+	o.onEvent = req.OnEvent
+	o.setState(StateValidating, "checking the target and its credential", nil)
 	if err := o.prepare(ctx); err != nil {
 		return nil, o.fail(err)
 	}
@@ -65,17 +65,15 @@ func (m *Manager) Open(ctx context.Context, req Request) (*Session, error) {
 
 // An opening is one call of Open.
 type opening struct {
-	m      *Manager
-	req    Request
-	events *reporter
+	*lifecycle
+	req Request
 
 	asked        remote.Request
 	capabilities webdriver.Capabilities
-	holding      *holding
 }
 
 func (o *opening) fail(err error) error {
-	o.events.report(StateFailed, "the session could not be opened", err)
+	o.setState(StateFailed, "the session could not be opened", err)
 	return err
 }
 
@@ -94,7 +92,7 @@ func (o *opening) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	name := fmt.Sprintf("%.100s %s", cmp.Or(strings.TrimSpace(o.req.Name), "horizon-browser"), o.events.reference)
+	name := fmt.Sprintf("%.100s %s", cmp.Or(strings.TrimSpace(o.req.Name), "horizon-browser"), o.reference)
 	o.asked = remote.Request{Provider: account.provider, Target: target, Name: strings.ToValidUTF8(name, "?"), Build: label(o.req.Build)}
 	capabilities, err := account.adapter.Capabilities(o.asked)
 	if err != nil {
@@ -108,14 +106,14 @@ func (o *opening) prepare(ctx context.Context) error {
 	}
 	maps.Copy(o.capabilities, capabilities)
 
-	o.holding, err = o.m.admit(ctx, account, record{
-		Version: recordVersion, Reference: o.events.reference, Status: StatusInUse,
+	o.account = account
+	return o.reserve(ctx, record{
+		Version: recordVersion, Reference: o.reference, Status: StatusInUse,
 		Provider: account.name, Target: o.req.Target, Owner: label(o.req.Owner), Workspace: label(o.req.Workspace),
 		Adapter: account.provider.Adapter, Endpoint: endpointOf(account.provider), CredentialRef: account.credentialRef(),
 		Salt: account.salt, Fingerprint: account.fingerprint, Pool: account.pool(),
 		Name: o.asked.Name, Build: o.asked.Build,
-	}, o.events, o.req.WaitForSlot)
-	return err
+	})
 }
 
 // label keeps a caller's text within what a record can hold and read back.
@@ -140,7 +138,7 @@ func (o *opening) send() *newSessionCall {
 	go func() {
 		defer close(call.done)
 		defer cancel()
-		call.driver, call.err = o.holding.account.client.NewSession(ctx, o.capabilities)
+		call.driver, call.err = o.account.client.NewSession(ctx, o.capabilities)
 	}()
 	return call
 }
@@ -150,9 +148,10 @@ func (c *newSessionCall) hangUp() {
 	<-c.done
 }
 
-// allocate waits for New Session. After an error the holding is resolved or tended.
+// allocate waits for New Session. After an error the allocation is resolved, or
+// being released in the background.
 func (o *opening) allocate(ctx context.Context) (*webdriver.Session, error) {
-	o.events.report(StateAllocating, "asking the provider for a device", nil)
+	o.setState(StateAllocating, "asking the provider for a device", nil)
 	if ctx.Err() != nil {
 		return nil, o.nothingHeld(context.Cause(ctx))
 	}
@@ -165,7 +164,7 @@ func (o *opening) allocate(ctx context.Context) (*webdriver.Session, error) {
 	for {
 		select {
 		case <-progress.C:
-			o.events.report(StateAllocating, "still waiting for a device", nil)
+			o.setState(StateAllocating, "still waiting for a device", nil)
 		case <-ctx.Done():
 			if !call.connected.Load() {
 				if call.hangUp(); call.err != nil && webdriver.DeliveryOf(call.err) == webdriver.NotSent {
@@ -178,7 +177,7 @@ func (o *opening) allocate(ctx context.Context) (*webdriver.Session, error) {
 				return call.driver, nil
 			}
 			if webdriver.DeliveryOf(call.err) != webdriver.MayHaveRun {
-				return nil, o.nothingHeld(refusalError(o.holding.account.adapter, call.err))
+				return nil, o.nothingHeld(refusalError(o.account.adapter, call.err))
 			}
 			return nil, o.unknown(nil, withNote(errors.New(describeLoss(call.err)), call.err), 0)
 		}
@@ -186,15 +185,15 @@ func (o *opening) allocate(ctx context.Context) (*webdriver.Session, error) {
 }
 
 func (o *opening) nothingHeld(err error) error {
-	_ = o.holding.resolve(statusDropped) // err is what to report
-	return o.fail(err)
+	_ = o.resolve(StateFailed, "the session could not be opened", err) // err is what to report
+	return err
 }
 
 func (o *opening) unknown(call *newSessionCall, cause error, firstLookup time.Duration) error {
-	err := fault.Errorf(ErrAllocationUnknown, "%w; a device may be held, so its slot stays counted until allocation %s is reconciled", cause, o.events.reference)
-	o.holding.setStatus(StatusUnresolved)
-	o.events.report(StateAllocationUnknown, "the allocation's outcome is unknown", err)
-	o.m.work.Go(func() { o.holding.tend(call, firstLookup) })
+	err := fault.Errorf(ErrAllocationUnknown, "%w; a device may be held, so its slot stays counted until allocation %s is reconciled", cause, o.reference)
+	o.setStatus(StatusUnresolved)
+	o.setState(StateAllocationUnknown, "the allocation's outcome is unknown", err)
+	o.m.work.Go(func() { o.releaseInBackground(call, firstLookup) })
 	return err
 }
 
@@ -208,17 +207,17 @@ func (a *account) identify(r *record, driver *webdriver.Session) {
 
 // connect turns an allocated device into a ready session, or releases it.
 func (o *opening) connect(ctx context.Context, driver *webdriver.Session) (*Session, error) {
-	h, limits := o.holding, o.asked.Provider.Limits
-	err := h.update(func(r *record) {
-		h.account.identify(r, driver)
+	l, limits := o.lifecycle, o.asked.Provider.Limits
+	err := l.update(func(r *record) {
+		l.account.identify(r, driver)
 		r.Deadline = time.Now().UTC().Add(o.m.timing.lifetime(limits))
 	})
-	o.events.report(StateConnecting, "a device is allocated; checking its identity", nil)
-	s := newSession(h, driver)
-	if r := h.snapshot(); r.Pool != "" {
+	o.setState(StateConnecting, "a device is allocated; checking its identity", nil)
+	s := newSession(l, driver)
+	if r := l.snapshot(); r.Pool != "" {
 		// The lease was taken for the longest allocation; it now ends with the session.
 		if err := o.m.leaser.Acquire(ctx, r.lease(limits.MaxSessions)); err != nil && ctx.Err() == nil {
-			o.events.logger.WarnContext(ctx, "the lease keeps its first expiry", "error", err)
+			o.logger.WarnContext(ctx, "the lease keeps its first expiry", "error", err)
 		}
 	}
 	if err == nil {
@@ -230,7 +229,7 @@ func (o *opening) connect(ctx context.Context, driver *webdriver.Session) (*Sess
 		err = context.Cause(ctx)
 	}
 	if err == nil {
-		o.events.report(StateReady, "the session is ready on "+s.identity.String(), nil)
+		o.setState(StateReady, "the session is ready on "+s.identity.String(), nil)
 	} else {
 		s.end(err)
 	}
@@ -245,8 +244,8 @@ func (o *opening) connect(ctx context.Context, driver *webdriver.Session) (*Sess
 }
 
 func (o *opening) checkIdentity(ctx context.Context, driver *webdriver.Session) (remote.Identity, error) {
-	account := o.holding.account
-	grant := remote.Grant{Request: o.asked, Allocation: o.holding.snapshot().atProvider(), Capabilities: driver.Capabilities()}
+	account := o.account
+	grant := remote.Grant{Request: o.asked, Allocation: o.snapshot().atProvider(), Capabilities: driver.Capabilities()}
 	for try := 1; ; try++ {
 		identity, missing := remote.Identify(ctx, account.adapter, account.api, grant)
 		mismatch := identity.Check(o.asked.Target.Device)

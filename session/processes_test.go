@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/dev/providersim"
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
@@ -82,7 +83,7 @@ func TestSixteenProcessesShareThreeSlots(t *testing.T) {
 		session.StateValidating, session.StateAllocating, session.StateAllocating, session.StateConnecting,
 		session.StateReady, session.StateReady, session.StateReleasing,
 	})
-	rand.New(rand.NewPCG(*chaosSeed, 0)).Shuffle(len(fates), func(i, j int) { fates[i], fates[j] = fates[j], fates[i] })
+	rand.New(rand.NewPCG(testenv.Seed(t), 0)).Shuffle(len(fates), func(i, j int) { fates[i], fates[j] = fates[j], fates[i] })
 
 	var children sync.WaitGroup
 	for i, fate := range fates {

@@ -152,8 +152,8 @@ func (s recordStore) list(skip func(reference string) bool) ([]record, error) {
 	return records, nil
 }
 
-// sweepLock returns the lock of whoever is releasing the orphans at endpoint.
-func (s recordStore) sweepLock(endpoint string) *flock.Flock {
+// recoveryLock returns the lock of whoever is releasing the orphans at endpoint.
+func (s recordStore) recoveryLock(endpoint string) *flock.Flock {
 	return flock.New(s.path(fmt.Sprintf("sweep-%.8x", sha256.Sum256([]byte(endpoint))), ".lock"))
 }
 
@@ -166,8 +166,8 @@ func (s recordStore) owned(reference string) bool {
 	return !free && !errors.Is(err, fs.ErrNotExist)
 }
 
-// seize takes the lock of a record whose owner is dead, and reads it afresh.
-func (s recordStore) seize(reference string) (record, *flock.Flock, error) {
+// lockOrphan takes the lock of a record whose owner is dead, and reads it afresh.
+func (s recordStore) lockOrphan(reference string) (record, *flock.Flock, error) {
 	if _, exists := s.read(reference); !exists {
 		return record{}, nil, errNoSuchAllocation
 	}

@@ -15,7 +15,7 @@ import (
 // Allocations lists, oldest first, what every process with this root holds or
 // left unresolved, and the last 128 that this manager released. It contacts nobody.
 func (m *Manager) Allocations() ([]Allocation, error) {
-	held := m.holdings()
+	held := m.lifecycles()
 	records, err := m.othersRecords()
 	if err != nil {
 		return nil, err
@@ -25,9 +25,9 @@ func (m *Manager) Allocations() ([]Allocation, error) {
 	for _, r := range records {
 		all[r.Reference] = m.describe(r)
 	}
-	for _, h := range append(held, m.holdings()...) {
-		if r := h.snapshot(); r.Status != statusDropped {
-			all[r.Reference] = h.describe()
+	for _, l := range append(held, m.lifecycles()...) {
+		if allocation := l.describe(); allocation.Status != StatusReleased {
+			all[l.reference] = allocation
 		}
 	}
 	m.mu.Lock()
@@ -47,9 +47,9 @@ func (m *Manager) describe(r record) Allocation {
 	return r.orphaned()
 }
 
-func (h *holding) describe() Allocation {
-	r := h.snapshot()
-	if len(h.turn) > 0 && r.Status != StatusInUse && r.Status != StatusReleased {
+func (l *lifecycle) describe() Allocation {
+	r := l.snapshot()
+	if len(l.attempting) > 0 && r.Status != StatusInUse && r.Status != StatusReleased {
 		r.Status = StatusReconciling
 	}
 	return r.public()
@@ -62,10 +62,10 @@ func (h *holding) describe() Allocation {
 // What was learned is the result's status, and no error. An allocation that is
 // in use, released, or another live process's is returned as it is.
 func (m *Manager) Reconcile(ctx context.Context, reference string) (Allocation, error) {
-	allocation, err := m.withUnused(ctx, reference, func(ctx context.Context, h *holding) error {
+	allocation, err := m.withUnused(ctx, reference, func(ctx context.Context, l *lifecycle) error {
 		bounded, cancel := context.WithTimeout(ctx, m.timing.release)
 		defer cancel()
-		h.settle(bounded, h.probe)
+		l.exclusively(bounded, func() { l.conclude(l.probe(bounded)) })
 		return context.Cause(ctx)
 	})
 	if errors.Is(err, ErrInUse) {
@@ -78,24 +78,24 @@ func (m *Manager) Reconcile(ctx context.Context, reference string) (Allocation, 
 // [ErrInUse]. Like [Session.Release], it is not cut short by ctx. The error is
 // nil only if the device is free.
 func (m *Manager) Release(ctx context.Context, reference string) (Allocation, error) {
-	if h := m.holding(reference); h != nil {
-		h.mu.Lock()
-		s := h.session
-		h.mu.Unlock()
+	if l := m.lifecycle(reference); l != nil {
+		l.mu.Lock()
+		s := l.session
+		l.mu.Unlock()
 		if s != nil {
 			err := s.Release(ctx)
-			return h.snapshot().public(), err
+			return l.snapshot().public(), err
 		}
 	}
-	allocation, err := m.withUnused(ctx, reference, m.releaseHolding)
+	allocation, err := m.withUnused(ctx, reference, m.releaseUnused)
 	if err == nil && allocation.Status != StatusReleased {
 		err = fault.Errorf(ErrReleaseUnknown, "allocation %s may still hold a device: %s", reference, allocation.Message)
 	}
 	return allocation, err
 }
 
-func (m *Manager) releaseHolding(ctx context.Context, h *holding) error {
-	return h.release(ctx, m.timing.release)
+func (m *Manager) releaseUnused(ctx context.Context, l *lifecycle) error {
+	return l.release(ctx, m.timing.release)
 }
 
 // ReleaseOrphans releases every allocation whose process is dead, and returns
@@ -130,65 +130,61 @@ func (m *Manager) Forget(ctx context.Context, reference string) error {
 		return err
 	}
 	defer done()
-	h, leave, err := m.take(reference)
-	if h == nil {
+	l, unlock, err := m.lockUnused(reference)
+	if l == nil {
 		return err
 	}
-	defer leave()
-	select {
-	case h.turn <- struct{}{}:
-		defer func() { <-h.turn }()
-	case <-ctx.Done():
+	defer unlock()
+	l.exclusively(ctx, func() {
+		err = l.resolve(StateForgotten, "the allocation is forgotten without proof of its release", nil)
+	})
+	if !l.isResolved() {
 		return context.Cause(ctx)
 	}
-	if h.isResolved() {
-		return nil
-	}
-	m.logger.InfoContext(ctx, "forgetting an allocation without proof of its release", "reference", reference)
-	return h.resolve(statusDropped)
+	return err
 }
 
 // withUnused runs act on an allocation that nobody uses, if its account is at hand.
-func (m *Manager) withUnused(ctx context.Context, reference string, act func(context.Context, *holding) error) (Allocation, error) {
+func (m *Manager) withUnused(ctx context.Context, reference string, act func(context.Context, *lifecycle) error) (Allocation, error) {
 	ctx, done, err := m.begin(ctx)
 	if err != nil {
 		return Allocation{}, err
 	}
 	defer done()
-	h, leave, err := m.take(reference)
-	if h == nil {
-		return m.lookAt(reference), err
+	l, unlock, err := m.lockUnused(reference)
+	if l == nil {
+		return m.find(reference), err
 	}
-	defer leave()
-	if h.events != nil {
-		err := act(ctx, h)
-		return h.snapshot().public(), err
+	defer unlock()
+	if !l.orphan {
+		err := act(ctx, l)
+		return l.snapshot().public(), err
 	}
-	if r := h.snapshot(); r.Status != StatusPersistenceUnavailable {
-		if h.account = m.accountOf(ctx, r); h.account == nil {
-			h.setStatus(StatusAuthenticationRequired)
+	if r := l.snapshot(); r.Status != StatusPersistenceUnavailable {
+		if l.account = m.accountOf(ctx, r); l.account == nil {
+			l.setStatus(StatusAuthenticationRequired)
 		} else {
-			err = act(ctx, h)
+			err = act(ctx, l)
 		}
 	}
-	return h.snapshot().orphaned(), err
+	return l.snapshot().orphaned(), err
 }
 
-// take returns an unresolved allocation of this manager, or seizes a dead
-// process's until leave is called. For one that is released it returns nothing.
-func (m *Manager) take(reference string) (h *holding, leave func(), err error) {
-	if h := m.holding(reference); h != nil {
-		if h.events == nil {
+// lockUnused returns an unresolved allocation of this manager, or locks an
+// orphan until unlock is called. For one that is released it returns nothing.
+func (m *Manager) lockUnused(reference string) (l *lifecycle, unlock func(), err error) {
+	if l := m.lifecycle(reference); l != nil {
+		if l.orphan {
 			return nil, nil, fault.Errorf(ErrInUse, "allocation %s is being reconciled; try again in a moment", reference)
 		}
-		if h.snapshot().Status == StatusInUse {
+		if l.currentState().inUse() {
 			return nil, nil, fault.Errorf(ErrInUse, "allocation %s is in use; close its session first", reference)
 		}
-		return h, func() {}, nil
+		return l, func() {}, nil
 	}
-	r, lock, err := m.records.seize(reference)
+	r, lock, err := m.records.lockOrphan(reference)
 	if err != nil {
-		if m.lookAt(reference).Status == StatusReleased {
+		if m.find(reference).Status == StatusReleased {
 			err = nil
 		}
 		return nil, nil, err
@@ -196,14 +192,21 @@ func (m *Manager) take(reference string) (h *holding, leave func(), err error) {
 	if r.Status == StatusInUse {
 		r.Status = StatusUnresolved
 	}
-	h = m.hold(r, lock, nil, nil)
-	return h, h.abandon, nil
+	l = m.newLifecycle(reference, m.logger.With("reference", reference))
+	l.orphan = true
+	if r.identified() {
+		l.setState(StateReleaseUnknown, "", nil)
+	} else {
+		l.setState(StateAllocationUnknown, "", nil)
+	}
+	l.track(r, lock)
+	return l, l.untrack, nil
 }
 
-// lookAt describes one allocation, or returns the zero value.
-func (m *Manager) lookAt(reference string) Allocation {
-	if h := m.holding(reference); h != nil {
-		return h.describe()
+// find describes one allocation, or returns the zero value.
+func (m *Manager) find(reference string) Allocation {
+	if l := m.lifecycle(reference); l != nil {
+		return l.describe()
 	}
 	if r, exists := m.records.read(reference); exists {
 		return m.describe(r)

@@ -16,88 +16,98 @@ const (
 	maxBackoff  = 5 * time.Minute
 )
 
-// A finding is what an attempt learned about a session.
-type finding struct {
+// evidence is what an attempt learned about a session.
+type evidence struct {
 	status   Status
 	verified bool // by the provider's own record
 }
 
-func (f finding) state() State {
-	if f.verified {
+func (e evidence) state() State {
+	if e.verified {
 		return StateReleased
 	}
 	return StateReleasedUnverified
 }
 
-// settle runs attempt when no other is running, and acts on its finding.
-func (h *holding) settle(ctx context.Context, attempt func(context.Context) finding) {
+// exclusively runs act once no other attempt to end the session is running,
+// unless that one resolved it or ctx ends first.
+func (l *lifecycle) exclusively(ctx context.Context, act func()) {
 	select {
-	case h.turn <- struct{}{}:
-		defer func() { <-h.turn }()
+	case l.attempting <- struct{}{}:
+		defer func() { <-l.attempting }()
 	case <-ctx.Done():
 		return
 	}
-	if h.isResolved() {
+	if !l.isResolved() {
+		act()
+	}
+}
+
+// conclude acts on what an attempt has learned.
+func (l *lifecycle) conclude(found evidence) {
+	if found.status == StatusReleased {
+		_ = l.resolve(found.state(), "the device is released", nil) // it is free, whatever became of the file
 		return
 	}
-	found := attempt(ctx)
-	if found.status != StatusReleased {
-		h.setStatus(found.status)
-		if h.events != nil && h.events.current() == StateReleasing {
-			h.events.report(StateReleaseUnknown, "the release is not confirmed", h.unresolvedError())
-		}
-		return
+	l.setStatus(found.status)
+	if l.currentState() == StateReleasing {
+		l.setState(StateReleaseUnknown, "the release is not confirmed", l.unresolvedError())
 	}
-	_ = h.resolve(StatusReleased) // the device is free, whatever became of the file
-	h.events.report(found.state(), "the device is released", nil)
 }
 
 // release ends the session within budget, whatever becomes of ctx.
-func (h *holding) release(ctx context.Context, budget time.Duration) error {
+func (l *lifecycle) release(ctx context.Context, budget time.Duration) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), budget)
 	defer cancel()
-	if h.settle(ctx, h.end); h.isResolved() {
+	if l.exclusively(ctx, func() { l.conclude(l.end(ctx)) }); l.isResolved() {
 		return nil
 	}
-	return h.unresolvedError()
+	return l.unresolvedError()
 }
 
-// retire releases a session that was in use. If that fails, the manager goes on trying.
-func (h *holding) retire(ctx context.Context, why error) error {
-	h.events.report(StateReleasing, "releasing the device", why)
-	err := h.release(ctx, h.m.timing.release)
-	if err != nil && h.m.closing.Err() == nil {
-		h.m.work.Go(func() { h.tend(nil, h.m.timing.reattempt) })
+// releaseAfterUse releases a session that was in use. If that fails, the manager goes on trying.
+func (l *lifecycle) releaseAfterUse(why error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), l.m.timing.release)
+	defer cancel()
+	l.exclusively(context.Background(), func() {
+		l.setState(StateReleasing, "releasing the device", why)
+		l.conclude(l.end(ctx))
+	})
+	if l.isResolved() {
+		return nil
 	}
-	return err
+	if l.m.closing.Err() == nil {
+		l.m.work.Go(func() { l.releaseInBackground(nil, l.m.timing.reattempt) })
+	}
+	return l.unresolvedError()
 }
 
 // end deletes the session, after looking it up if its id is unknown.
-func (h *holding) end(ctx context.Context) finding {
-	if !h.snapshot().identified() {
-		if status := h.lookUp(ctx); status != StatusActive {
-			return finding{status: status}
+func (l *lifecycle) end(ctx context.Context) evidence {
+	if !l.snapshot().identified() {
+		if status := l.lookUp(ctx); status != StatusActive {
+			return evidence{status: status}
 		}
 	}
 	var status Status
 	for try := 1; ; try++ {
-		status = h.delete(ctx, try)
+		status = l.delete(ctx, try)
 		if status == StatusReleased {
-			return finding{status, h.recordEnded(ctx, recordTries) || h.stop(ctx)}
+			return evidence{status, l.recordEnded(ctx, recordTries) || l.stop(ctx)}
 		}
-		if h.recordEnded(ctx, 1) || h.stop(ctx) {
-			return finding{StatusReleased, true}
+		if l.recordEnded(ctx, 1) || l.stop(ctx) {
+			return evidence{StatusReleased, true}
 		}
-		if status == StatusAuthenticationRequired || try == deleteTries || !pause(ctx, h.m.timing.retry) {
-			return finding{status: status}
+		if status == StatusAuthenticationRequired || try == deleteTries || !pause(ctx, l.m.timing.retry) {
+			return evidence{status: status}
 		}
 	}
 }
 
 // delete sends one DELETE. The first gets most of the time: it may be queued
 // behind a command, and some drivers discard it when the client hangs up.
-func (h *holding) delete(ctx context.Context, try int) Status {
-	id := h.snapshot().SessionID
+func (l *lifecycle) delete(ctx context.Context, try int) Status {
+	id := l.snapshot().SessionID
 	if id == "" {
 		return StatusUnresolved
 	}
@@ -106,27 +116,27 @@ func (h *holding) delete(ctx context.Context, try int) Status {
 		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*3/4)
 		defer cancel()
 	}
-	if err := h.account.client.Attach(id).Delete(ctx); err != nil {
+	if err := l.account.client.Attach(id).Delete(ctx); err != nil {
 		return statusAfter(err)
 	}
 	return StatusReleased
 }
 
 // probe asks whether the session still exists, and changes nothing.
-func (h *holding) probe(ctx context.Context) finding {
-	id := h.snapshot().SessionID
+func (l *lifecycle) probe(ctx context.Context) evidence {
+	id := l.snapshot().SessionID
 	if id == "" {
-		return h.end(ctx) // nobody can use a session whose id was lost
+		return l.end(ctx) // nobody can use a session whose id was lost
 	}
 	// The record comes first, as a command would restart the provider's idle timer.
-	if h.recordEnded(ctx, 1) {
-		return finding{StatusReleased, true}
+	if l.recordEnded(ctx, 1) {
+		return evidence{StatusReleased, true}
 	}
-	_, err := h.account.client.Attach(id).URL(ctx)
+	_, err := l.account.client.Attach(id).URL(ctx)
 	if err == nil || errors.Is(err, webdriver.ErrUnexpectedAlert) || errors.Is(err, webdriver.ErrNoSuchWindow) {
-		return finding{status: StatusActive}
+		return evidence{status: StatusActive}
 	}
-	return finding{status: statusAfter(err)}
+	return evidence{status: statusAfter(err)}
 }
 
 // statusAfter reads a failed command. Only the exact W3C error proves that a
@@ -149,13 +159,13 @@ func isGone(err error) bool {
 }
 
 // lookUp finds the session by its name, and returns StatusActive once the record identifies it.
-func (h *holding) lookUp(ctx context.Context) Status {
-	finder, ok := h.account.adapter.(remote.Finder)
+func (l *lifecycle) lookUp(ctx context.Context) Status {
+	finder, ok := l.account.adapter.(remote.Finder)
 	if !ok {
 		return StatusIdentityUnavailable
 	}
-	r := h.snapshot()
-	found, err := finder.Find(ctx, h.account.api, r.Name, r.Build)
+	r := l.snapshot()
+	found, err := finder.Find(ctx, l.account.api, r.Name, r.Build)
 	switch {
 	case errors.Is(err, ErrAuthentication):
 		return StatusAuthenticationRequired
@@ -164,19 +174,19 @@ func (h *holding) lookUp(ctx context.Context) Status {
 	case len(found) != 1 || found[0] == remote.Allocation{}:
 		return StatusIdentityUnavailable
 	}
-	_ = h.update(func(r *record) { r.SessionID, r.Handle = found[0].SessionID, found[0].Handle }) // released all the same
+	_ = l.update(func(r *record) { r.SessionID, r.Handle = found[0].SessionID, found[0].Handle }) // released all the same
 	return StatusActive
 }
 
 // recordEnded reports whether the provider's own record shows the session as over.
-func (h *holding) recordEnded(ctx context.Context, tries int) bool {
-	reader, ok := h.account.adapter.(remote.StatusReader)
+func (l *lifecycle) recordEnded(ctx context.Context, tries int) bool {
+	reader, ok := l.account.adapter.(remote.StatusReader)
 	for try := 1; ok; try++ {
-		status, err := reader.Status(ctx, h.account.api, h.snapshot().atProvider())
+		status, err := reader.Status(ctx, l.account.api, l.snapshot().atProvider())
 		if err == nil && status == remote.StatusEnded {
 			return true
 		}
-		ok = try < tries && worthRetrying(err) && pause(ctx, h.m.timing.retry)
+		ok = try < tries && worthRetrying(err) && pause(ctx, l.m.timing.retry)
 	}
 	return false
 }
@@ -186,47 +196,47 @@ func worthRetrying(apiErr error) bool {
 }
 
 // stop ends the session through the provider's API, and reports whether that is proved.
-func (h *holding) stop(ctx context.Context) bool {
-	stopper, ok := h.account.adapter.(remote.Stopper)
-	return ok && stopper.Stop(ctx, h.account.api, h.snapshot().atProvider()) == nil && h.recordEnded(ctx, recordTries)
+func (l *lifecycle) stop(ctx context.Context) bool {
+	stopper, ok := l.account.adapter.(remote.Stopper)
+	return ok && stopper.Stop(ctx, l.account.api, l.snapshot().atProvider()) == nil && l.recordEnded(ctx, recordTries)
 }
 
-// tend looks after an unresolved allocation until it is resolved or the manager
-// closes. Past its deadline only Close brings another try. Unless call is nil,
+// releaseInBackground tries again and again until the allocation is resolved or
+// the manager closes. Past its deadline only Close brings another try. Unless call is nil,
 // New Session may yet answer.
-func (h *holding) tend(call *newSessionCall, wait time.Duration) {
+func (l *lifecycle) releaseInBackground(call *newSessionCall, wait time.Duration) {
 	var answered <-chan struct{}
 	if call != nil {
 		answered = call.done
 		defer call.hangUp()
 	}
-	closing, deadline := h.m.closing.Done(), h.snapshot().Deadline
+	closing, deadline := l.m.closing.Done(), l.snapshot().Deadline
 	retry := time.After(min(wait, time.Until(deadline)))
-	for !h.isResolved() {
+	for !l.isResolved() {
 		arrived := false
 		select {
-		case <-h.resolved:
+		case <-l.resolved:
 			return
 		case <-answered:
 			answered, arrived = nil, call.err == nil
-			h.acceptLate(call)
+			l.acceptLateReply(call)
 		case <-closing:
 			closing = nil
 		case <-retry:
-			wait = min(max(2*wait, h.m.timing.lookup), maxBackoff)
+			wait = min(max(2*wait, l.m.timing.lookup), maxBackoff)
 		}
-		budget := h.m.timing.release
+		budget := l.m.timing.release
 		if closing == nil && !arrived {
-			budget = h.m.timing.lastTry
+			budget = l.m.timing.lastTry
 		}
-		if h.release(context.Background(), budget) == nil {
+		if l.release(context.Background(), budget) == nil {
 			return
 		}
 		if left := time.Until(deadline); left > 0 {
 			retry = time.After(min(wait, left))
 		} else if retry != nil {
 			retry = nil
-			h.m.freeSlot(h.snapshot()) // the record stays, and no longer counts
+			l.m.freeSlot(l.snapshot()) // the record stays, and no longer counts
 		}
 		if closing == nil && answered == nil {
 			return
@@ -234,17 +244,15 @@ func (h *holding) tend(call *newSessionCall, wait time.Duration) {
 	}
 }
 
-// acceptLate takes in an answer to New Session that nobody waits for any more.
-func (h *holding) acceptLate(call *newSessionCall) {
-	h.turn <- struct{}{}
-	defer func() { <-h.turn }()
-	switch {
-	case h.isResolved():
-	case call.err == nil:
-		_ = h.update(func(r *record) { h.account.identify(r, call.driver) }) // released all the same
-		h.events.report(StateReleasing, "the device arrived late; releasing it", nil)
-	case webdriver.DeliveryOf(call.err) != webdriver.MayHaveRun:
-		_ = h.resolve(StatusReleased) // nothing is held, whatever became of the file
-		h.events.report(StateFailed, "the provider allocated nothing", refusalError(h.account.adapter, call.err))
-	}
+// acceptLateReply takes in an answer to New Session that nobody waits for any more.
+func (l *lifecycle) acceptLateReply(call *newSessionCall) {
+	l.exclusively(context.Background(), func() {
+		if call.err == nil {
+			_ = l.update(func(r *record) { l.account.identify(r, call.driver) }) // released all the same
+			l.setState(StateReleasing, "the device arrived late; releasing it", nil)
+		} else if webdriver.DeliveryOf(call.err) != webdriver.MayHaveRun {
+			// Nothing is held, whatever becomes of the file.
+			_ = l.resolve(StateFailed, "the provider allocated nothing", refusalError(l.account.adapter, call.err))
+		}
+	})
 }

@@ -21,10 +21,10 @@ var (
 // releases it when it has been idle too long or reaches its deadline, whatever
 // command is running. It is safe for concurrent use.
 type Session struct {
-	holding  *holding
-	driver   *webdriver.Session
-	identity remote.Identity
-	deadline time.Time
+	lifecycle *lifecycle
+	driver    *webdriver.Session
+	identity  remote.Identity
+	deadline  time.Time
 
 	// alive ends, with the reason as its cause, when the release must begin.
 	alive context.Context
@@ -39,15 +39,15 @@ type Session struct {
 	lastSent time.Time // when the hub last heard of the session
 }
 
-func newSession(h *holding, driver *webdriver.Session) *Session {
-	s := &Session{holding: h, driver: driver, deadline: h.snapshot().Deadline, done: make(chan struct{}), lastSent: time.Now()}
+func newSession(l *lifecycle, driver *webdriver.Session) *Session {
+	s := &Session{lifecycle: l, driver: driver, deadline: l.snapshot().Deadline, done: make(chan struct{}), lastSent: time.Now()}
 	s.alive, s.end = context.WithCancelCause(context.Background())
 	return s
 }
 
 // Reference names the session in events, logs and [Manager.Allocations], and is
 // part of its name at the provider. Unlike the WebDriver id it is safe to show.
-func (s *Session) Reference() string { return s.holding.events.reference }
+func (s *Session) Reference() string { return s.lifecycle.reference }
 
 // String returns the reference, so that printing a session leaks nothing.
 func (s *Session) String() string { return "session " + s.Reference() }
@@ -56,7 +56,7 @@ func (s *Session) String() string { return "session " + s.Reference() }
 func (s *Session) GoString() string { return s.String() }
 
 // State returns the session's present state.
-func (s *Session) State() State { return s.holding.events.current() }
+func (s *Session) State() State { return s.lifecycle.currentState() }
 
 // Identity returns the device that the session got.
 func (s *Session) Identity() remote.Identity { return s.identity }
@@ -131,7 +131,7 @@ func (s *Session) noteSent() {
 func (s *Session) endedByProvider(ctx context.Context, err error) bool {
 	failure, ok := errors.AsType[*webdriver.Error](err)
 	vague := ok && failure.Status != 0 && (failure.Reason == "" || errors.Is(failure, webdriver.ErrUnknown))
-	return isGone(err) || vague && s.holding.recordEnded(ctx, 1)
+	return isGone(err) || vague && s.lifecycle.recordEnded(ctx, 1)
 }
 
 // Release ends the session and frees its slot. It waits for the outcome, at
@@ -141,7 +141,7 @@ func (s *Session) endedByProvider(ctx context.Context, err error) bool {
 func (s *Session) Release(context.Context) error {
 	s.end(errReleased)
 	<-s.done
-	if s.holding.isResolved() {
+	if s.lifecycle.isResolved() {
 		return nil
 	}
 	return s.releaseErr
@@ -150,21 +150,21 @@ func (s *Session) Release(context.Context) error {
 // Mark shows the result on the provider's dashboard, before or after the
 // release. It returns [remote.ErrNoAPI] if the provider has no place for one.
 func (s *Session) Mark(ctx context.Context, passed bool, reason string) error {
-	account := s.holding.account
+	account := s.lifecycle.account
 	marker, ok := account.adapter.(remote.Marker)
 	if !ok {
 		return fault.Errorf(remote.ErrNoAPI, "this provider has no dashboard to mark a result on")
 	}
-	return marker.Mark(ctx, account.api, s.holding.snapshot().atProvider(), passed, reason)
+	return marker.Mark(ctx, account.api, s.lifecycle.snapshot().atProvider(), passed, reason)
 }
 
 // Artifacts links to what the provider recorded; a video is complete only after
 // the release. It returns [remote.ErrNoAPI] if the provider records nothing.
 func (s *Session) Artifacts(ctx context.Context) ([]remote.Artifact, error) {
-	account := s.holding.account
+	account := s.lifecycle.account
 	lister, ok := account.adapter.(remote.ArtifactLister)
 	if !ok {
 		return nil, fault.Errorf(remote.ErrNoAPI, "this provider keeps no recordings")
 	}
-	return lister.Artifacts(ctx, account.api, s.holding.snapshot().atProvider())
+	return lister.Artifacts(ctx, account.api, s.lifecycle.snapshot().atProvider())
 }

@@ -28,9 +28,9 @@ type sampleCache[T any] struct {
 // A sampleEntry belongs to one configuration of a provider. Invalidation
 // replaces the entry, so a read in flight lands where nobody looks.
 type sampleEntry[T any] struct {
-	config remote.Provider
-	turn   chan struct{}  // held while reading
-	state  sampleState[T] // guarded by the cache's mutex
+	config  remote.Provider
+	reading chan struct{}  // full during a read
+	state   sampleState[T] // guarded by the cache's mutex
 }
 
 type sampleState[T any] struct {
@@ -48,7 +48,7 @@ func (c *sampleCache[T]) look(name string, config remote.Provider) (*sampleEntry
 		if c.entries == nil {
 			c.entries = map[string]*sampleEntry[T]{}
 		}
-		entry = &sampleEntry[T]{config: config, turn: make(chan struct{}, 1)}
+		entry = &sampleEntry[T]{config: config, reading: make(chan struct{}, 1)}
 		c.entries[name] = entry
 	}
 	return entry, entry.state
@@ -70,8 +70,8 @@ func (c *sampleCache[T]) refresh(ctx context.Context, m *Manager, config *settin
 	}
 	defer done()
 	select {
-	case entry.turn <- struct{}{}:
-		defer func() { <-entry.turn }()
+	case entry.reading <- struct{}{}:
+		defer func() { <-entry.reading }()
 	case <-ctx.Done():
 		return before.sample.failed(context.Cause(ctx))
 	}

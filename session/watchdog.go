@@ -9,51 +9,51 @@ import (
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
-// maxNap bounds the watchdog's sleep. Timers stand still while a laptop is
+// maxSleep bounds the watchdog's sleep. Timers stand still while a laptop is
 // suspended, and the provider's meter does not.
-const maxNap = 15 * time.Second
+const maxSleep = 15 * time.Second
 
 // start hands the session to its watchdog, which alone releases it.
 func (s *Session) start() {
-	h := s.holding
+	l := s.lifecycle
 	s.noteUse(0)
-	h.mu.Lock()
-	h.session = s
-	h.mu.Unlock()
-	h.m.work.Go(s.watch)
-	if limiter, ok := h.account.adapter.(remote.IdleLimiter); ok {
-		if limit := limiter.IdleLimit(h.account.provider); limit > 0 {
-			h.m.work.Go(func() { s.keepAlive(limit / 2) })
+	l.mu.Lock()
+	l.session = s
+	l.mu.Unlock()
+	l.m.work.Go(s.watch)
+	if limiter, ok := l.account.adapter.(remote.IdleLimiter); ok {
+		if limit := limiter.IdleLimit(l.account.provider); limit > 0 {
+			l.m.work.Go(func() { s.keepAlive(limit / 2) })
 		}
 	}
 }
 
 func (s *Session) watch() {
-	h := s.holding
-	limits := h.account.provider.Limits
-	idleLimit := h.m.timing.idle(limits)
+	l := s.lifecycle
+	limits := l.account.provider.Limits
+	idleLimit := l.m.timing.idle(limits)
 	for s.Err() == nil {
 		lifeLeft, idleLeft := time.Until(s.deadline), idleLimit-s.idleFor()
 		if lifeLeft <= 0 {
-			s.end(fault.Errorf(ErrExpired, "the session reached its limit of %s and was ended; open a new one, or raise max_session_seconds", h.m.timing.lifetime(limits)))
+			s.end(fault.Errorf(ErrExpired, "the session reached its limit of %s and was ended; open a new one, or raise max_session_seconds", l.m.timing.lifetime(limits)))
 		} else if idleLeft <= 0 {
 			s.end(fault.Errorf(ErrExpired, "the session was idle for %s and was ended; open a new one, or raise idle_release_seconds", idleLimit))
 		}
 		select {
 		case <-s.alive.Done():
-		case <-h.m.closing.Done():
+		case <-l.m.closing.Done():
 			s.end(errManagerClosed)
-		case <-time.After(min(lifeLeft, idleLeft, maxNap)):
+		case <-time.After(min(lifeLeft, idleLeft, maxSleep)):
 		}
 	}
 	why := s.Err()
 	if why == errReleased { //nolint:errorlint // this very error, which is no failure
 		why = nil
 	}
-	s.releaseErr = h.retire(context.Background(), why)
-	h.mu.Lock()
-	h.session = nil
-	h.mu.Unlock()
+	s.releaseErr = l.releaseAfterUse(why)
+	l.mu.Lock()
+	l.session = nil
+	l.mu.Unlock()
 	close(s.done)
 }
 
@@ -81,7 +81,7 @@ func (s *Session) keepAlive(interval time.Duration) {
 		})
 		cancel()
 		if err != nil && statusAfter(err) == StatusProviderUnavailable {
-			// The hub may not have heard it, and half of its patience is used up.
+			// The hub may not have heard it, and half of its idle limit is used up.
 			s.mu.Lock()
 			s.lastSent = time.Now().Add(-interval * 3 / 4)
 			s.mu.Unlock()

@@ -1,17 +1,12 @@
 package session
 
-import (
-	"context"
-	"log/slog"
-	"sync"
-	"time"
-)
+import "time"
 
 // A State is a stage of a session's life.
 type State string
 
 // The states, in the order in which a session passes through them. The last
-// five are outcomes. The two unknown ones give way to another if evidence
+// six are outcomes. The two unknown ones give way to another if evidence
 // arrives later.
 const (
 	// StateValidating covers the target, the credential and the wait for a slot.
@@ -31,7 +26,19 @@ const (
 	StateFailed            State = "failed"
 	StateAllocationUnknown State = "allocation_unknown"
 	StateReleaseUnknown    State = "release_unknown"
+	// StateForgotten means that [Manager.Forget] dropped it without proof.
+	StateForgotten State = "forgotten"
 )
+
+// inUse reports whether the caller of Open still has the session, or expects it.
+func (s State) inUse() bool {
+	return s == StateValidating || s == StateAllocating || s == StateConnecting || s == StateReady
+}
+
+// resolved reports whether the manager has no device to answer for any more.
+func (s State) resolved() bool {
+	return s == StateReleased || s == StateReleasedUnverified || s == StateFailed || s == StateForgotten
+}
 
 // An Event reports a new state, or progress within one. It holds no secret.
 type Event struct {
@@ -45,49 +52,4 @@ type Event struct {
 	Message string
 	// Err is the failure behind the state, if there is one.
 	Err error
-}
-
-// A reporter keeps a session's state and announces it, one event at a time.
-// The nil reporter, of another process's allocation, announces nothing.
-type reporter struct {
-	reference string
-	started   time.Time
-	logger    *slog.Logger
-	onEvent   func(Event)
-
-	order sync.Mutex // held during onEvent, which may read the state
-	mu    sync.Mutex
-	state State
-}
-
-func (r *reporter) current() State {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.state
-}
-
-func (r *reporter) report(state State, message string, err error) {
-	if r == nil {
-		return
-	}
-	r.order.Lock()
-	defer r.order.Unlock()
-	r.mu.Lock()
-	event := Event{Reference: r.reference, State: state, Progress: state == r.state, Elapsed: time.Since(r.started), Message: message, Err: err}
-	r.state = state
-	r.mu.Unlock()
-
-	level, attrs := slog.LevelInfo, []slog.Attr{slog.String("state", string(state)), slog.Duration("elapsed", event.Elapsed.Round(time.Millisecond))}
-	if event.Progress {
-		level = slog.LevelDebug
-	} else if state == StateAllocationUnknown || state == StateReleaseUnknown {
-		level = slog.LevelWarn
-	}
-	if err != nil {
-		attrs = append(attrs, slog.String("error", err.Error()))
-	}
-	r.logger.LogAttrs(context.Background(), level, message, attrs...)
-	if r.onEvent != nil {
-		r.onEvent(event)
-	}
 }

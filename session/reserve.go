@@ -13,56 +13,57 @@ import (
 	"github.com/horizon-browser/sdk/quota"
 )
 
-// admit releases what dead processes left at the provider, and then takes a
-// slot and writes the record r. With wait, it tries until a slot is free.
-func (m *Manager) admit(ctx context.Context, account *account, r record, events *reporter, wait bool) (*holding, error) {
-	swept := map[string]time.Time{}
+// reserve releases what dead processes left at the provider, and then takes a
+// slot and writes the record r. With WaitForSlot, it tries until a slot is free.
+func (o *opening) reserve(ctx context.Context, r record) error {
+	m := o.m
+	tried := map[string]time.Time{}
 	var reported time.Time
 	for {
-		if err := m.sweep(ctx, account, swept); err != nil {
-			return nil, err
+		if err := m.releaseOrphansAt(ctx, o.account, tried); err != nil {
+			return err
 		}
-		h, err := m.claim(ctx, account, r, events)
-		if !wait || !errors.Is(err, quota.ErrFull) && !errors.Is(err, quota.ErrContended) {
-			return h, err
+		err := o.tryReserve(ctx, r)
+		if !o.req.WaitForSlot || !errors.Is(err, quota.ErrFull) && !errors.Is(err, quota.ErrContended) {
+			return err
 		}
 		if time.Since(reported) >= m.timing.progress {
 			reported = time.Now()
-			events.report(StateValidating, "waiting for a slot: "+err.Error(), nil)
+			o.setState(StateValidating, "waiting for a slot: "+err.Error(), nil)
 		}
 		// The jitter keeps processes that started together from colliding for ever.
 		if !pause(ctx, m.timing.slotPoll/2+rand.N(m.timing.slotPoll)) {
-			return nil, fault.Errorf(quota.ErrFull, "gave up waiting for a slot (%w): %v", context.Cause(ctx), err)
+			return fault.Errorf(quota.ErrFull, "gave up waiting for a slot (%w): %v", context.Cause(ctx), err)
 		}
 	}
 }
 
-// sweep releases the sessions at the account's endpoint whose owners are dead.
-// It leaves alone those that swept shows it to have tried lately.
-func (m *Manager) sweep(ctx context.Context, account *account, swept map[string]time.Time) error {
+// releaseOrphansAt releases the sessions at the account's endpoint whose owners are dead.
+// It leaves alone those that tried shows it to have tried lately.
+func (m *Manager) releaseOrphansAt(ctx context.Context, account *account, tried map[string]time.Time) error {
 	endpoint := endpointOf(account.provider)
 	records, err := m.records.list(func(reference string) bool {
-		h := m.holding(reference)
-		return h != nil && h.events != nil || time.Since(swept[reference]) < m.timing.reattempt
+		l := m.lifecycle(reference)
+		return l != nil && !l.orphan || time.Since(tried[reference]) < m.timing.reattempt
 	})
 	records = slices.DeleteFunc(records, func(r record) bool { return r.Endpoint != endpoint })
 	if err != nil || len(records) == 0 {
 		return cmp.Or(err, context.Cause(ctx))
 	}
 	// An orphan that somebody else is releasing looks like a live session, so
-	// sweeps take turns. Without a turn, the worst outcome is a full quota.
-	patience, cancel := context.WithTimeout(ctx, m.timing.release)
+	// one process does this at a time. Without the lock, the worst outcome is a full quota.
+	bounded, cancel := context.WithTimeout(ctx, m.timing.release)
 	defer cancel()
-	turn := m.records.sweepLock(endpoint)
-	defer turn.Close()
-	_, _ = turn.TryLockContext(patience, m.timing.slotPoll/25)
+	lock := m.records.recoveryLock(endpoint)
+	defer lock.Close()
+	_, _ = lock.TryLockContext(bounded, m.timing.slotPoll/25)
 
 	var orphans sync.WaitGroup
 	for _, r := range records {
 		if ctx.Err() != nil || m.records.owned(r.Reference) {
 			continue
 		}
-		swept[r.Reference] = time.Now()
+		tried[r.Reference] = time.Now()
 		orphans.Go(func() {
 			// One that stays unresolved goes on counting, which is all that matters here.
 			if allocation, _ := m.Release(ctx, r.Reference); allocation.Orphaned {
@@ -74,35 +75,35 @@ func (m *Manager) sweep(ctx context.Context, account *account, swept map[string]
 	return context.Cause(ctx)
 }
 
-// claim makes one try for a slot and, with it, the record.
-func (m *Manager) claim(ctx context.Context, account *account, r record, events *reporter) (*holding, error) {
-	limits := account.provider.Limits
+// tryReserve makes one try for a slot and, with it, the record.
+func (o *opening) tryReserve(ctx context.Context, r record) error {
+	m, limits := o.m, o.account.provider.Limits
 	r.Created = time.Now().UTC()
 	r.Deadline = r.Created.Add(m.timing.allocation(limits) + m.timing.lifetime(limits))
 	if err := m.checkRecords(r, limits.MaxSessions); err != nil {
-		return nil, err
+		return err
 	}
 	if r.Pool != "" {
 		if err := m.leaser.Acquire(ctx, r.lease(limits.MaxSessions)); err != nil {
 			if !errors.Is(err, quota.ErrFull) && !errors.Is(err, quota.ErrContended) {
 				m.freeSlot(r) // the grant may have been made, and its reply lost
 			}
-			return nil, err
+			return err
 		}
 	}
 	lock, err := m.records.create(r)
 	if err != nil {
 		m.freeSlot(r)
-		return nil, err
+		return err
 	}
-	h := m.hold(r, lock, account, events)
+	o.track(r, lock)
 	// A slot that the system freed may belong to an owner who died after the
-	// sweep. Everyone counts after writing, so two cannot overlook each other.
+	// orphans were released. Everyone counts after writing, so two cannot overlook each other.
 	if err := m.checkRecords(r, limits.MaxSessions); err != nil {
-		_ = h.resolve(statusDropped) // the refusal is what to report
-		return nil, err
+		_ = o.dropRecord(false) // the refusal is what to report
+		return err
 	}
-	return h, nil
+	return nil
 }
 
 // checkRecords refuses r if the other records of its pool fill the quota.
@@ -115,8 +116,8 @@ func (m *Manager) checkRecords(r record, limit int) error {
 		return err
 	}
 	others := len(records)
-	for _, h := range m.holdings() {
-		records = append(records, h.snapshot())
+	for _, l := range m.lifecycles() {
+		records = append(records, l.snapshot())
 	}
 	counted, unresolved := map[string]bool{}, 0
 	for i, other := range records {
