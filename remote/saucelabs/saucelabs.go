@@ -27,6 +27,8 @@ const (
 	maxIdle = 90 * time.Second
 	// minQueueWait is the provider's: a shorter wait may fail with a device free.
 	minQueueWait = time.Minute
+	// queueWaits counts the provider's one retry, which it documents no way to turn off.
+	queueWaits = 2
 	// startTime is left for the device to start, so that the provider gives up
 	// before we do. Its refusal is certain, where our timeout is not.
 	startTime = 30 * time.Second
@@ -75,9 +77,7 @@ func (adapter) Capabilities(request remote.Request) (webdriver.Capabilities, err
 	if request.Build != "" {
 		options["build"] = request.Build
 	}
-	options["sessionCreationTimeout"] = max(request.Provider.Limits.AllocationTimeout()-startTime, minQueueWait).Milliseconds()
-	// A retry at the provider would go on after we have stopped waiting.
-	options["sessionCreationRetry"] = 0
+	options["sessionCreationTimeout"] = max((request.Provider.Limits.AllocationTimeout()-startTime)/queueWaits, minQueueWait).Milliseconds()
 	return capabilities, nil
 }
 

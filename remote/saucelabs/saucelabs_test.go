@@ -44,6 +44,7 @@ func TestConformance(t *testing.T) {
 
 func TestCapabilities(t *testing.T) {
 	request := remote.Request{Target: pixel, Name: "abc123", Build: "PR 7"}
+	request.Provider.Limits.AllocationTimeoutSeconds = 300
 	request.Target.Orientation = remote.Portrait
 	request.Target.CapabilityExtensions = map[string]any{"sauce:options": map[string]any{"tunnelName": "ci"}}
 	got, err := adapter.Capabilities(request)
@@ -51,7 +52,7 @@ func TestCapabilities(t *testing.T) {
 		"browserName": "chrome", "platformName": "Android", "appium:automationName": "UiAutomator2", "appium:newCommandTimeout": 90,
 		"appium:deviceName": "Google Pixel 9", "appium:platformVersion": "16", "appium:orientation": "PORTRAIT",
 		"sauce:options": map[string]any{
-			"name": "abc123", "build": "PR 7", "tunnelName": "ci", "sessionCreationTimeout": int64(90_000), "sessionCreationRetry": 0,
+			"name": "abc123", "build": "PR 7", "tunnelName": "ci", "sessionCreationTimeout": int64(135_000),
 		},
 	}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {

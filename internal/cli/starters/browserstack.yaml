@@ -30,6 +30,9 @@ browser:
           kind: physical # a session on anything else is released at once
           model: iPhone 16 # as the provider names it
           os_version: "18" # accepts 18.x
+        capability_extensions:
+          # It has XCUITest driver 7.28, the nearest on offer to the 7.35 that this SDK is tested with.
+          bstack:options: { appiumVersion: "2.12.1" }
       android_phone:
         provider: browserstack
         browser_name: chrome
@@ -37,4 +40,6 @@ browser:
         device:
           kind: physical
           model: Google Pixel 9
+        capability_extensions:
+          bstack:options: { appiumVersion: "2.12.1" }
         # orientation: landscape

@@ -18,7 +18,7 @@ browser:
           access-key: { store: environment, slot: SAUCE_ACCESS_KEY }
         limits:
           max_sessions: 1 # at once, across all processes that share this root
-          allocation_timeout_seconds: 120 # the longest wait for a device
+          allocation_timeout_seconds: 150 # the longest wait for a device; Sauce Labs may take this long to refuse
           idle_release_seconds: 180 # an unused session is released after this
           max_session_seconds: 1800 # and any session after this
 
@@ -32,6 +32,9 @@ browser:
           kind: physical # a session on anything else is released at once
           model: iPhone.* # a name, or a pattern for any free one
           os_version: "18" # accepts 18.x
+        capability_extensions:
+          # Despite its name, a fixed bundle with XCUITest driver 7.35, which this SDK is tested with.
+          sauce:options: { appiumVersion: latest }
       android_phone:
         provider: saucelabs
         browser_name: chrome
@@ -39,4 +42,6 @@ browser:
         device:
           kind: physical
           model: Google Pixel.*
+        capability_extensions:
+          sauce:options: { appiumVersion: latest }
         # orientation: landscape
