@@ -148,7 +148,7 @@ func TestAppiumIOS(t *testing.T) {
 			r.received("click true 411")
 			r.send("POST /actions", `{"actions": [{"type": "key", "id": "keys", "actions": [{"type": "keyDown", "value": "a"}, {"type": "keyUp", "value": "a"}]}]}`)
 			r.shows("document.querySelector('input').value", `"a"`)
-			r.refuses("POST /actions", `{"actions": [{"type": "wheel", "id": "wheel", "actions": []}]}`, webdriver.ErrInvalidArgument)
+			r.refuses("POST /actions", `{"actions": [{"type": "wheel", "id": "wheel", "actions": []}]}`, webdriver.ErrUnknown)
 
 			r.send("POST /execute/sync", script("setTimeout(() => answer = prompt('Name?'), 200)"))
 			r.await("GET /alert/text", "", `"Name?"`)

@@ -92,7 +92,7 @@ def _move(x: float, y: float) -> list[str]:
 
 
 def _invalid(message: str) -> Refusal:
-    return Refusal(400, "invalid argument", message)
+    return Refusal(500, "unknown error", message)  # as WebDriverAgent calls every bad action
 
 
 def _run(words: list[str]) -> None:

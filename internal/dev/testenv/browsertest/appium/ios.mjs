@@ -96,6 +96,8 @@ replace(rpc.RpcClientRealDevice, {
 if (rpc.RpcClientRealDeviceShim) {
   // Newer versions try a tunnel first, and without one fall back to the client above.
   replace(rpc.RpcClientRealDeviceShim, { connect: () => Promise.reject(new Error("this phone has no tunnel")) });
+  // The driver would also ask the host's own device daemons for one.
+  replace((await load(xcuitest, "build/lib/device/remote-xpc/facade.js")).RemoteXPCFacade, { async initialize() {} });
 }
 
 await serve({ platformName: "iOS", browserName: "Safari", "appium:automationName": "XCUITest" });
