@@ -1,5 +1,5 @@
 // Appium with its real XCUITest driver and remote debugger. Only what touches a
-// device is replaced: finding one, its system logs, and the cable to Web Inspector.
+// device is replaced: finding one, its ports and logs, and the cable to Web Inspector.
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
@@ -77,7 +77,9 @@ replace(XCUITestDriver, {
   },
 });
 
-const logs = existsSync(path.join(xcuitest, "build/lib/device/log")) ? "build/lib/device/log" : "build/lib/device-log";
+const [device, logs] = existsSync(path.join(xcuitest, "build/lib/device")) ? ["build/lib/device", "build/lib/device/log"] : ["build/lib", "build/lib/device-log"];
+// Forwarding a phone's port would take a fixed one of the host.
+replace((await load(xcuitest, `${device}/device-connections-factory.js`)).DeviceConnectionsFactory, { async requestConnection() {} });
 const silent = { async startCapture() {}, async stopCapture() {} };
 replace((await load(xcuitest, `${logs}/ios-device-log.js`)).IOSDeviceLog, silent);
 replace((await load(xcuitest, `${logs}/ios-crash-log.js`)).IOSCrashLog, silent);
