@@ -129,6 +129,7 @@ func TestAppiumIOS(t *testing.T) {
 				t.Skip("`make test-all` runs the older driver")
 			}
 			session, hub := OpenWith(t, engine, webdriver.Capabilities{"timeouts": map[string]int{"script": 30_000}, "appium:webviewAtomWaitTimeout": 4000})
+			rig{T: t, session: session}.shows("document.title", `"Health Check"`)
 			r := newRig(t, session)
 			r.shows("[innerWidth, innerHeight, devicePixelRatio]", "[393,659,3]")
 			r.shows("{scale: 1, kept: 2}", `{"kept":2}`)

@@ -57,7 +57,12 @@ replace(XCUITestDriver, {
     const udid = randomUUID();
     const phone = await switchOn(udid);
     phones.set(udid, phone);
-    Object.assign(this.opts, { udid, webDriverAgentUrl: phone.agent, platformVersion: this.opts.platformVersion ?? "18.0" });
+    Object.assign(this.opts, {
+      udid,
+      platformVersion: this.opts.platformVersion ?? "18.0",
+      webDriverAgentUrl: phone.agent,
+      wdaRemotePort: Number(new URL(phone.agent).port), // Safari's first page is the agent's
+    });
     await start.call(this);
   },
   /** @this {Driver} */
