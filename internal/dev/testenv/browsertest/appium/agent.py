@@ -8,6 +8,7 @@ import socket
 import threading
 import time
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import asdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Callable, TypedDict, TypeVar
@@ -150,9 +151,18 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+def hurry_inspector() -> None:
+    """WebKit answers in two small writes, and TCP would hold the second back for 40 ms."""
+    for descriptor in map(int, os.listdir("/proc/self/fd")):
+        with suppress(OSError), socket.fromfd(descriptor, socket.AF_INET, socket.SOCK_STREAM) as listener:
+            if listener.getsockname() == inspector.getsockname():
+                listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
 def announce(view: WebKit2.WebView, event: WebKit2.LoadEvent) -> None:
     if event == WebKit2.LoadEvent.FINISHED:
         view.disconnect_by_func(announce)
+        hurry_inspector()
         print(json.dumps({"agent": agent, "inspector": address(inspector)}), flush=True)
 
 
