@@ -22,7 +22,7 @@ func (p *Panel) abilities() Abilities {
 		Protocol: "web_driver",
 		Capabilities: []string{
 			"navigate", "snapshot", "query", "click", "fill", "scroll", "reload", "back", "forward",
-			"evaluate", "wait", "audit", "press", "handoff",
+			"evaluate", "wait", "audit", "press", "handoff", "set_files",
 		},
 		Support: page.Support{
 			DOM: unverified, Touch: unverified, Screenshot: unverified, LiveView: unverified,
@@ -44,8 +44,7 @@ func (p *Panel) abilities() Abilities {
 	} else if a.NetworkCapture.Supported {
 		a.Protocol = "web_driver_bidi"
 	}
-	offer(b.Session() == nil || b.Backend() != "safari", "set_files")
-	offer(b.Session() == nil && b.Backend() != "safari", "resize")
+	offer(b.Session() == nil && !p.browserOptions().Local.Phone, "resize") // a phone's screen is fixed, real or emulated
 	offer(a.Support.Orientation == page.Supported, "orientation")
 	offer(a.NetworkCapture.Supported, "network_capture", "http_response_body_capture", "websocket_capture", "ndjson_export")
 	return a

@@ -81,7 +81,7 @@ type AuditPage struct {
 	HasMore         bool    `json:"has_more"`
 	RecordsReturned int     `json:"records_returned"`
 	RecordsRetained int     `json:"records_retained"`
-	// MalformedRecords counts the records that could not be encoded, and were lost.
+	// MalformedRecords counts the records that could not be encoded or read back, and were lost.
 	MalformedRecords    int `json:"malformed_records"`
 	OlderRecordsDropped int `json:"older_records_dropped"`
 	// CursorLost says that AfterEventID is no longer kept, so the page starts at the oldest record.
@@ -98,6 +98,8 @@ const auditSegmentBytes = 8 << 20
 type audit struct {
 	prefix       string // of event ids, so that another panel's cursor is not taken for ours
 	segmentBytes int
+	secrets      *redact.Redactor
+	file         *auditFile // nil if the audit is in memory alone
 
 	mu                 sync.Mutex
 	records            []Record
@@ -106,9 +108,11 @@ type audit struct {
 	dropped, malformed int
 }
 
+func eventPrefix(panelID string) string { return panelID + "-e" }
+
 func (a *audit) add(r Record) {
 	r.SchemaVersion, r.AtMillis = 1, time.Now().UnixMilli()
-	r.Action.Destination = redact.URL(r.Action.Destination)
+	r.Action.Destination = a.secrets.String(redact.URL(r.Action.Destination))
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	r.EventID = fmt.Sprint(a.prefix, a.dropped+len(a.records)+1)
@@ -117,12 +121,17 @@ func (a *audit) add(r Record) {
 		a.malformed++
 		return
 	}
-	if a.newerBytes += len(encoded); a.newerBytes > a.segmentBytes {
+	a.newerBytes += len(encoded)
+	newSegment := a.newerBytes > a.segmentBytes
+	if newSegment {
 		a.dropped += a.newerStart
 		a.records = slices.Clone(a.records[a.newerStart:])
 		a.newerStart, a.newerBytes = len(a.records), len(encoded)
 	}
 	a.records = append(a.records, r)
+	if a.file != nil {
+		a.file.append(encoded, newSegment)
+	}
 }
 
 func (a *audit) page(q AuditQuery) AuditPage {
@@ -155,8 +164,20 @@ func (a *audit) page(q AuditQuery) AuditPage {
 
 // indexAfter returns the index of the record that follows eventID, if nothing between them was dropped.
 func (a *audit) indexAfter(eventID string) (int, bool) {
+	after, ours := a.sequence(eventID)
+	next, found := slices.BinarySearchFunc(a.records, after, func(r Record, after int) int {
+		sequence, _ := a.sequence(r.EventID)
+		return sequence - after
+	})
+	if ours && found {
+		return next + 1, true
+	}
+	return 0, ours && after == a.dropped
+}
+
+// sequence returns the number in one of this audit's event ids.
+func (a *audit) sequence(eventID string) (n int, ours bool) {
 	digits, ours := strings.CutPrefix(eventID, a.prefix)
-	sequence, err := strconv.Atoi(digits)
-	next := sequence - a.dropped
-	return next, ours && err == nil && next >= 0 && next <= len(a.records)
+	n, err := strconv.Atoi(digits)
+	return n, ours && err == nil
 }

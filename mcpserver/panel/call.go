@@ -1,6 +1,7 @@
 package panel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/session/browser"
 	"github.com/horizon-browser/sdk/webdriver"
 )
@@ -20,6 +22,7 @@ const waitAction = "wait_for_selector"
 var (
 	errWaitHandoff    error = fault.Code("wait_handoff_pending")
 	errWaitSuperseded error = fault.Code("wait_superseded")
+	errCancelled      error = fault.Code("cancelled")
 	errQueueTimeout   error = fault.Code("queue_timeout")
 )
 
@@ -31,7 +34,7 @@ type Call struct {
 	action Action
 
 	cancel context.CancelCauseFunc
-	turn   chan struct{} // closed when the call is first in its panel's queue
+	mayRun chan struct{} // closed when the calls before it have ended
 	done   chan struct{}
 	err    error
 }
@@ -47,7 +50,7 @@ func (c *Call) Wait() error {
 
 func (p *Panel) newCall(c Caller, action Action) *Call {
 	id := fmt.Sprint("a", p.host.calls.Add(1))
-	return &Call{id: id, panel: p, caller: c, action: action, turn: make(chan struct{}), done: make(chan struct{})}
+	return &Call{id: id, panel: p, caller: c, action: action, mayRun: make(chan struct{}), done: make(chan struct{})}
 }
 
 func (c *Call) record(status string, err error) {
@@ -81,13 +84,13 @@ func (p *Panel) Start(ctx context.Context, c Caller, action Action, do func(cont
 	return p.newCall(c, action).start(ctx, true, do)
 }
 
-// StartWatch is [Panel.Start] for a call that only waits for events. It takes
-// no turn, so that the calls which cause the events can run meanwhile.
+// StartWatch is [Panel.Start] for a call that only waits for events. It stays
+// out of the queue, so that the calls which cause the events can run meanwhile.
 func (p *Panel) StartWatch(ctx context.Context, c Caller, action Action, do func(context.Context, *browser.Browser) error) *Call {
 	return p.newCall(c, action).start(ctx, false, do)
 }
 
-func (c *Call) start(ctx context.Context, takesTurn bool, do func(context.Context, *browser.Browser) error) *Call {
+func (c *Call) start(ctx context.Context, queued bool, do func(context.Context, *browser.Browser) error) *Call {
 	p := c.panel
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -96,10 +99,10 @@ func (c *Call) start(ctx context.Context, takesTurn bool, do func(context.Contex
 		return c
 	}
 	ctx, c.cancel = context.WithCancelCause(ctx)
-	if !takesTurn || len(p.queue) == 0 {
-		close(c.turn)
+	if !queued || len(p.queue) == 0 {
+		close(c.mayRun)
 	}
-	if takesTurn {
+	if queued {
 		p.queue = append(p.queue, c)
 	}
 	c.record("queued", nil)
@@ -126,10 +129,6 @@ func (p *Panel) admit(call *Call) error {
 func (p *Panel) blocked(call *Call) error {
 	if err := context.Cause(p.life); err != nil || call.caller.isUser() {
 		return err
-	}
-	// An agent may give up a handoff that nobody is answering.
-	if call.action.Type == closeAction && !p.userActive() {
-		return nil
 	}
 	return p.refusal()
 }
@@ -163,31 +162,26 @@ func (c *Call) run(ctx context.Context, do func(context.Context, *browser.Browse
 	defer c.cancel(nil)
 	defer context.AfterFunc(p.life, func() { c.cancel(context.Cause(p.life)) })()
 
-	err := c.awaitTurn(ctx)
+	err := c.awaitQueue(ctx)
 	ran := err == nil
 	if ran {
 		c.record("dispatched", nil)
 		err = do(ctx, p.browser)
-		if strayed := p.leaveForeignFile(ctx); strayed != nil {
-			err = strayed
+		if outside := p.leaveForeignFile(ctx); outside != nil {
+			err = outside
 		}
 		// A local browser has crashed or was quit. A remote session ends by itself.
 		if errors.Is(err, webdriver.ErrInvalidSession) && p.browser.Session() == nil {
 			p.end(err)
 		}
-		// The reason for an interruption says more than "context canceled",
-		// but must not hide that a click may have happened.
-		interrupted := errors.Is(err, context.Canceled) && fault.CodeOf(context.Cause(ctx)) != ""
-		if interrupted && (c.action.Type == waitAction || !errors.Is(err, webdriver.ErrOutcomeUnknown)) {
-			err = context.Cause(ctx)
-		}
+		err = c.explainInterruption(ctx, err)
 	}
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.queue = slices.DeleteFunc(p.queue, func(queued *Call) bool { return queued == c })
-	if len(p.queue) > 0 && !isClosed(p.queue[0].turn) {
-		close(p.queue[0].turn)
+	p.queue = slices.DeleteFunc(p.queue, func(other *Call) bool { return other == c })
+	if len(p.queue) > 0 && !isClosed(p.queue[0].mayRun) {
+		close(p.queue[0].mayRun)
 	}
 	p.unclaim(c.caller)
 	if !ran {
@@ -198,17 +192,30 @@ func (c *Call) run(ctx context.Context, do func(context.Context, *browser.Browse
 	c.finish(err)
 }
 
-func (c *Call) awaitTurn(ctx context.Context) error {
+// explainInterruption returns why the call was cut short, which says more than
+// "context canceled". It never hides that a click may have happened.
+func (c *Call) explainInterruption(ctx context.Context, err error) error {
+	why := cmp.Or(context.Cause(ctx), context.Cause(c.panel.life)) // a release can overtake the cancellation
+	interrupted := errors.Is(err, context.Canceled) || errors.Is(err, session.ErrClosed)
+	if interrupted && fault.CodeOf(why) != "" && (c.action.Type == waitAction || !errors.Is(err, webdriver.ErrOutcomeUnknown)) {
+		return why
+	}
+	return err
+}
+
+func (c *Call) awaitQueue(ctx context.Context) error {
 	p := c.panel
 	if err := p.Ready(ctx); err != nil {
 		return err
 	}
 	select {
-	case <-c.turn:
+	case <-c.mayRun:
 	case <-ctx.Done():
 	}
 	if err := context.Cause(ctx); errors.Is(err, context.DeadlineExceeded) {
 		return fault.Errorf(errQueueTimeout, "earlier calls on this panel took all the time, so this one did not run: %w", err)
+	} else if errors.Is(err, context.Canceled) {
+		return fault.Errorf(errCancelled, "the call was cancelled, and did not run: %w", err)
 	} else if err != nil {
 		return err
 	}

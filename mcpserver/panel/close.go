@@ -8,10 +8,7 @@ import (
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session"
-	"github.com/horizon-browser/sdk/session/browser"
 )
-
-const closeAction = "panel_close"
 
 var errTeardownTimeout error = fault.Code("teardown_timeout")
 
@@ -25,21 +22,39 @@ type Verdict struct {
 // when the device is released or the browser is gone. If ctx ends first the
 // teardown goes on. The verdict may be nil.
 //
-// An agent's close waits for the calls before it, as any call does. The
-// person's interrupts them, and so does closing a panel that is still starting.
+// A close joins no queue, since the device is billed until it is through. It
+// interrupts the running call, and those in the queue end with [ErrClosed].
 func (p *Panel) StartClose(ctx context.Context, c Caller, verdict *Verdict) *Call {
-	call := p.newCall(c, Action{Type: closeAction})
-	if !c.isUser() && c != p.creator {
-		call.reject(fault.Errorf(ErrNotCreator, "only %q, who created this panel, or a person at the console may close it", p.creator.Actor))
+	call := p.newCall(c, Action{Type: "panel_close"})
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.mayClose(c); err != nil {
+		call.reject(err)
 		return call
 	}
-	closePanel := func(context.Context, *browser.Browser) error { return p.close(ctx, verdict) }
-	if !c.isUser() && p.Browser() != nil {
-		return call.start(ctx, true, closePanel)
+	if p.life.Err() == nil {
+		p.verdict = verdict
 	}
 	call.record("dispatched", nil)
-	go func() { call.finish(closePanel(ctx, nil)) }()
+	p.end(fault.Errorf(ErrClosed, "panel %s was closed", p.id))
+	go func() { call.finish(p.awaitTeardown(ctx)) }()
 	return call
+}
+
+// mayClose lets an agent give up a handoff that nobody is answering, but not
+// take the panel from a person or another agent at work. It needs p.mu.
+func (p *Panel) mayClose(c Caller) error {
+	switch {
+	case c.isUser():
+		return nil
+	case c != p.creator:
+		return fault.Errorf(ErrNotCreator, "only %q, who created this panel, or a person at the console may close it", p.creator.Actor)
+	case p.Browser() == nil:
+		return nil
+	case p.userActive():
+		return p.refusal()
+	}
+	return p.lease.refusal(c.Actor)
 }
 
 func (p *Panel) reportVerdict(s *session.Session) {
@@ -57,11 +72,7 @@ func (p *Panel) reportVerdict(s *session.Session) {
 	}
 }
 
-func (p *Panel) close(ctx context.Context, verdict *Verdict) error {
-	p.mu.Lock()
-	p.verdict = verdict
-	p.mu.Unlock()
-	p.end(fault.Errorf(ErrClosed, "panel %s was closed", p.id))
+func (p *Panel) awaitTeardown(ctx context.Context) error {
 	select {
 	case <-p.gone:
 		return p.teardownErr

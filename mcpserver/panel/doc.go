@@ -1,6 +1,9 @@
 // Package panel lets several agents and a person share browsers.
 //
-//	host := panel.NewHost(panel.Options{})
+//	host, err := panel.NewHost(panel.Options{})
+//	if err != nil {
+//		return err
+//	}
 //	defer host.Close()
 //	me := panel.Caller{Actor: "checkout-agent"}
 //	p, err := host.Create(me, panel.Request{URL: shopURL})
@@ -8,8 +11,7 @@
 //		return err
 //	}
 //	call := p.Start(ctx, me, panel.Action{Type: "reload"}, func(ctx context.Context, b *browser.Browser) error {
-//		_, err := b.Reload(ctx)
-//		return err
+//		return b.Reload(ctx)
 //	})
 //	return call.Wait()
 //

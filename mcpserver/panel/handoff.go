@@ -72,7 +72,7 @@ func (p *Panel) AwaitHandoff(ctx context.Context, c Caller, requestID string) er
 	return err
 }
 
-// HandBack ends the person's turn, so that agents may act at once.
+// HandBack gives the panel back to the agents, who may act at once.
 func (p *Panel) HandBack() {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -34,6 +34,9 @@ type Options struct {
 	Secrets map[string]Secret
 	// WorkDir holds the only files that callers may open or upload. The default is the current directory.
 	WorkDir string
+	// AuditDir, if set, keeps each panel's audit in owner-only files too, so that
+	// it outlives the host. See [Host.Audit]. One host at a time may use a folder.
+	AuditDir string
 }
 
 // A Host holds panels. It is safe for concurrent use.
@@ -44,20 +47,23 @@ type Host struct {
 	workDir     string
 	secrets     map[string]Secret
 	masker      *redact.Redactor
+	wholeMasker *redact.Redactor
+	auditDir    string
 	logger      *slog.Logger
 	calls       atomic.Int64
 
-	mu      sync.Mutex
-	panels  []*Panel // oldest first
-	created int
-	used    map[string]bool // the workspaces that have had a panel
-	closed  bool
+	mu       sync.Mutex
+	panels   []*Panel // oldest first
+	created  int
+	used     map[string]bool // the workspaces that have had a panel
+	reserved map[string]bool // by FreshWorkspace
+	closed   bool
 }
 
 // NewHost returns a host without panels. It starts no browser. The caller must close it.
 func NewHost(opts Options) (*Host, error) {
 	h := &Host{
-		browser: opts.Browser, ownsManager: opts.Browser.Manager == nil, used: map[string]bool{},
+		browser: opts.Browser, ownsManager: opts.Browser.Manager == nil, used: map[string]bool{}, reserved: map[string]bool{},
 		logger: cmp.Or(opts.Browser.Logger, slog.New(slog.DiscardHandler)),
 	}
 	if err := h.keepSecrets(opts.Secrets); err != nil {
@@ -74,6 +80,9 @@ func NewHost(opts Options) (*Host, error) {
 		return nil, err
 	}
 	h.filesDir = cmp.Or(opts.Browser.FilesDir, filepath.Join(root, "browser-files"))
+	if err := h.openAuditDir(opts.AuditDir); err != nil {
+		return nil, err
+	}
 	if h.ownsManager {
 		if h.browser.Manager, err = browser.NewManager(opts.Browser); err != nil {
 			return nil, err
@@ -84,6 +93,39 @@ func NewHost(opts Options) (*Host, error) {
 
 // Manager returns the owner of the host's remote sessions.
 func (h *Host) Manager() *session.Manager { return h.browser.Manager }
+
+// CheckTarget fails unless name is "", a configured target or that of a catalog device. It contacts nobody.
+func (h *Host) CheckTarget(name string) error {
+	if _, inCatalog := remote.CatalogProvider(name); name == "" || inCatalog {
+		return nil
+	}
+	_, err := h.Manager().Config().Target(name)
+	return err
+}
+
+// FreshWorkspace reserves a workspace that has never had a panel, for a caller
+// that must not meet another's. It is name if possible, and else name with a
+// number. Call done when that caller has left.
+func (h *Host) FreshWorkspace(name string) (workspace string, done func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	workspace = name
+	for n := 2; h.reserved[workspace] || h.hasHadPanel(workspace); n++ {
+		workspace = fmt.Sprint(name, "#", n)
+	}
+	h.reserved[workspace] = true
+	return workspace, sync.OnceFunc(func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		delete(h.reserved, workspace)
+	})
+}
+
+// hasHadPanel counts one that is still starting. It needs h.mu.
+func (h *Host) hasHadPanel(workspace string) bool {
+	starting := func(p *Panel) bool { return p.creator.Workspace == workspace && !isClosed(p.ready) }
+	return h.used[workspace] || slices.ContainsFunc(h.panels, starting)
+}
 
 // A Request describes a panel to open.
 type Request struct {
@@ -122,8 +164,7 @@ func (h *Host) Create(c Caller, req Request) (*Panel, error) {
 func (h *Host) CreateFirst(c Caller, req Request) (*Panel, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	starting := func(p *Panel) bool { return p.creator.Workspace == c.Workspace && !isClosed(p.ready) }
-	if h.used[c.Workspace] || slices.ContainsFunc(h.panels, starting) {
+	if h.hasHadPanel(c.Workspace) {
 		return nil, nil
 	}
 	return h.create(c, req)
@@ -148,10 +189,11 @@ func (h *Host) create(c Caller, req Request) (*Panel, error) {
 			}
 		}
 	}
+	h.pruneAuditFiles()
 	p := newPanel(h, panelID(h.created), c, req)
 	h.created++
 	h.panels = append(h.panels, p)
-	go p.live()
+	go p.run()
 	return p, nil
 }
 

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/horizon-browser/sdk/session"
 )
 
 // A State is a stage of a panel's life.
@@ -34,6 +36,8 @@ type Info struct {
 	UserActive     bool    `json:"user_active"`
 	HandoffPending bool    `json:"handoff_pending"`
 	RemoteTarget   string  `json:"remote_target,omitempty"`
+	// Release is [session.StateReleased] or [session.StateReleasedUnverified], once the device has been given back.
+	Release session.State `json:"release,omitempty"`
 	Abilities
 
 	// The rest is for the host's own user.
@@ -77,6 +81,7 @@ func (p *Panel) Info(c Caller) Info {
 	}
 	info.OwnedByCaller = p.lease.owner == c.Actor && p.lease.held()
 	info.Visible, info.UserActive, info.Changes, info.Progress = !p.hidden, p.userActive(), p.changes, string(p.progress)
+	info.Release = p.release
 	if info.HandoffPending = p.handoff.pending(); info.HandoffPending {
 		info.HandoffReason, info.HandoffBy = p.host.Mask(p.handoff.reason), p.handoff.by
 	}

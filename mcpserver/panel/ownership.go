@@ -41,10 +41,18 @@ type lease struct {
 
 func (l *lease) held() bool { return l.calls > 0 || time.Now().Before(l.expires) }
 
-// claim takes or renews the lease for one call, which must end with release.
-func (l *lease) claim(actor string) error {
+// refusal says why actor cannot have the lease now.
+func (l *lease) refusal(actor string) error {
 	if l.owner != actor && l.held() {
 		return fault.Errorf(ErrOwned, "%q is using this panel; try again %v after its last call, or open your own panel", l.owner, leaseTime)
+	}
+	return nil
+}
+
+// claim takes or renews the lease for one call, which must end with release.
+func (l *lease) claim(actor string) error {
+	if err := l.refusal(actor); err != nil {
+		return err
 	}
 	l.owner = actor
 	l.calls++

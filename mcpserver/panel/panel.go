@@ -47,12 +47,13 @@ type Panel struct {
 	changes     int
 	saved       map[string]int // files, by extension
 	progress    session.State
+	release     session.State
 }
 
 func newPanel(h *Host, id string, c Caller, req Request) *Panel {
 	p := &Panel{
 		host: h, id: id, creator: c, request: req, created: time.Now(), hidden: req.Hidden,
-		audit: audit{prefix: id + "-e", segmentBytes: auditSegmentBytes},
+		audit: audit{prefix: eventPrefix(id), segmentBytes: auditSegmentBytes, secrets: h.wholeMasker, file: h.newAuditFile(id, c)},
 		saved: map[string]int{}, ready: make(chan struct{}), gone: make(chan struct{}),
 	}
 	p.life, p.end = context.WithCancelCause(context.Background())
@@ -68,8 +69,8 @@ func newPanel(h *Host, id string, c Caller, req Request) *Panel {
 // ID returns the name by which callers find the panel.
 func (p *Panel) ID() string { return p.id }
 
-// live opens the browser, waits for the panel's end and tears the browser down.
-func (p *Panel) live() {
+// run opens the browser, waits for the panel's end and tears the browser down.
+func (p *Panel) run() {
 	defer close(p.gone)
 	if p.open(); p.browser == nil {
 		if errors.Is(p.openErr, session.ErrAllocationUnknown) {
@@ -116,9 +117,10 @@ func (p *Panel) browserOptions() browser.Options {
 	opts.Session.Orientation, opts.Session.WaitForSlot = req.Orientation, req.WaitForSlot
 	opts.Session.Owner, opts.Session.Workspace = p.creator.Actor, p.creator.Workspace
 	opts.Session.OnEvent = func(event session.Event) {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.progress = event.State
+		p.noteEvent(event)
+		if forward := p.host.browser.Session.OnEvent; forward != nil {
+			forward(event)
+		}
 	}
 	opts.Local.Backend = cmp.Or(req.Backend, opts.Local.Backend)
 	if opts.Local.Backend != p.host.browser.Local.Backend {
@@ -126,6 +128,15 @@ func (p *Panel) browserOptions() browser.Options {
 		opts.Local.Phone = opts.Local.Phone && req.Backend == launch.Chromium
 	}
 	return opts
+}
+
+func (p *Panel) noteEvent(event session.Event) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.progress = event.State
+	if event.State == session.StateReleased || event.State == session.StateReleasedUnverified {
+		p.release = event.State
+	}
 }
 
 // isOtherBackend reports whether req asks for a local browser that p is not.

@@ -41,7 +41,7 @@ func (h *Host) keepSecrets(secrets map[string]Secret) error {
 		h.secrets[name] = Secret{secret.Value, originhttp.Origin(u)}
 		values = append(values, secret.Value.Reveal())
 	}
-	h.masker = redact.New(values...)
+	h.masker, h.wholeMasker = redact.New(values...), redact.Whole(values...)
 	return nil
 }
 
@@ -55,6 +55,17 @@ func (h *Host) Secret(name string) (Secret, error) {
 	return secret, nil
 }
 
-// Mask returns text without the host's secrets. Whatever comes from a page
-// must pass through it before it is shown or stored.
-func (h *Host) Mask(text string) string { return h.masker.String(text) }
+// Mask returns text without the host's secrets, without any run of six of their
+// characters, and without what the Mask of [Options.Browser] takes out. Whatever
+// comes from a page must pass through it before it is shown or stored, as the
+// text of a panel's browser already has.
+func (h *Host) Mask(text string) string {
+	if h.browser.Mask != nil {
+		text = h.browser.Mask(text)
+	}
+	return h.masker.String(text)
+}
+
+// MaskWhole takes out only whole secrets of the host. It is for text of a
+// program's own, such as a path, which may share a word with a secret.
+func (h *Host) MaskWhole(text string) string { return h.wholeMasker.String(text) }
