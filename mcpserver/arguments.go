@@ -28,7 +28,7 @@ func invalid(format string, args ...any) error {
 //	json:"name"      the argument's name
 //	help:"…"         its description
 //	required:""      it must be given, and not be empty unless it is a pointer
-//	enum:"a b"       its values
+//	enum:"a b"       its values, unless its type lists them with a Values method
 //	range:"1 100"    a number, or a list's length, outside it is refused
 //	clamp:"1 100"    a number outside it is moved into it
 //	bytes:"128"      the longest text
@@ -70,7 +70,11 @@ func schemaOf(t reflect.Type) *schema {
 		return s
 	default:
 		names := map[reflect.Kind]string{reflect.String: "string", reflect.Bool: "boolean", reflect.Int: "integer", reflect.Float64: "number"}
-		return &schema{Type: names[t.Kind()]}
+		s := &schema{Type: names[t.Kind()]}
+		if listed, ok := reflect.Zero(t).Interface().(interface{ Values() []string }); ok {
+			s.Enum = listed.Values()
+		}
+		return s
 	}
 }
 
@@ -82,7 +86,7 @@ func fieldSchema(field reflect.StructField) *schema {
 	if s.Type == "array" {
 		s.Items.Enum, s.Items.maxBytes = strings.Fields(tag.Get("enum")), s.maxBytes
 	} else {
-		s.Enum = strings.Fields(tag.Get("enum"))
+		s.Enum = append(s.Enum, strings.Fields(tag.Get("enum"))...)
 	}
 	if s.limit != nil && s.Type != "array" {
 		s.Minimum, s.Maximum = &s.limit[0], &s.limit[1]

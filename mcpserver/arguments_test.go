@@ -8,6 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/horizon-browser/sdk/internal/toolspec"
 	"github.com/horizon-browser/sdk/mcpserver"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 )
@@ -94,6 +95,9 @@ func TestBadArgumentsAreRefusedByName(t *testing.T) {
 		{"fill_form", args{"fields": []args{{"ref": "a1", "value": ""}, {"ref": "a2"}}}, "fields[1].value is required"},
 		{"fill_form", args{"fields": []args{{"value": "hunter2"}}}, "fields[0]"},
 		{"snapshot", args{"format": "nodes", "search": "a"}, "need format outline"},
+		{"wait", args{"text": "Paid", "frame": "#pay"}, "frame needs an element"},
+		{"act", args{"action": "press", "key": "Tab", "frame": "#pay"}, "frame needs an element"},
+		{"act", args{"action": "refresh"}, "action must be one of click, fill"},
 		{"wait", args{"state": "hidden"}, "give an element"},
 		{"resize", args{"width": 400}, "width and height, or reset"},
 		{"resize", args{"width": 100, "height": 400}, "from 320 to 8000"},
@@ -106,6 +110,7 @@ func TestBadArgumentsAreRefusedByName(t *testing.T) {
 			t.Errorf("a value is repeated: %s", text)
 		}
 	}
+	c.fail("snapshot", args{"frame": "#pay"}, "panel_unknown") // a frame alone is a scope
 	// Nulls, blanks and clamped numbers pass, and only then is the panel missed.
 	c.fail("act", args{"action": "click", "ref": "a1", "selector": "", "value": "", "key": nil, "timeout_millis": 1e12}, "panel_unknown", "browser_list")
 }
@@ -127,5 +132,24 @@ func TestACheckRunsNothing(t *testing.T) {
 			t.Fatal(err)
 		}
 		contains(t, result{r}.text(), "attachment_policy")
+	}
+}
+
+// TestOnlyTextIsLeftPrivate finds a number, a switch or a choice that a trace would mask for want of a kind.
+func TestOnlyTextIsLeftPrivate(t *testing.T) {
+	c := connect(t, newHost(t, panel.Options{}), mcpserver.Options{}, nil)
+	for tool, err := range c.Tools(t.Context(), nil) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		for name, property := range tool.InputSchema.(args)["properties"].(args) {
+			schema := property.(args)
+			if items, ok := schema["items"].(args); ok {
+				schema = items
+			}
+			if isText := schema["type"] == "string" && schema["enum"] == nil; !isText && toolspec.KindOf(name) == toolspec.Private {
+				t.Errorf("%s of %s has no kind in package toolspec", name, tool.Name)
+			}
+		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/toolspec"
 	"github.com/horizon-browser/sdk/session"
 )
 
@@ -62,7 +63,8 @@ var nextSteps = map[string]string{
 	"capture_not_started":          "browser_network starts one.",
 }
 
-// failure renders err as text alone, since clients check structured content against the form of a success.
+// failure renders err as text, and as data in _meta. It has no structured
+// content, since clients check that against the form of a success.
 func (c *call) failure(err error) *mcp.CallToolResult {
 	own := codeOf(err)
 	code, message := cmp.Or(toolCodes[own], own), err.Error()
@@ -75,11 +77,15 @@ func (c *call) failure(err error) *mcp.CallToolResult {
 	if !strings.HasSuffix(code, own) {
 		message = own + ": " + message
 	}
+	message = c.host.Mask(message)
 	if next := nextSteps[code]; next != "" {
 		message = strings.TrimSuffix(message, ".") + ". " + next
 	}
-	text := fmt.Sprintf("%s failed (%s): %s", strings.TrimSpace("browser action "+c.receipt.ActionID), code, c.host.Mask(message))
-	return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+	text := fmt.Sprintf("%s failed (%s): %s", strings.TrimSpace("browser action "+c.receipt.ActionID), code, message)
+	return &mcp.CallToolResult{
+		IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: text}},
+		Meta: mcp.Meta{toolspec.FailureKey: toolspec.Failure{Code: code, Causes: fault.Codes(err), Message: message}},
+	}
 }
 
 // lacksDevice reports whether the call's panel is a remote one that never

@@ -10,15 +10,16 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/horizon-browser/sdk/internal/redact"
+	"github.com/horizon-browser/sdk/internal/toolspec"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/session/browser"
 )
 
 // Many MCP clients give up on a call after a minute, so an agent gets an answer
-// sooner. A call that has not had its turn by agentTurnTime is not begun.
+// sooner. A call that is still queued after agentQueueTime is not begun.
 const (
-	agentCallTime = 45 * time.Second
-	agentTurnTime = 30 * time.Second
+	agentCallTime  = 45 * time.Second
+	agentQueueTime = 30 * time.Second
 )
 
 // A tool is its description, and how to make a runnable call of its arguments.
@@ -86,13 +87,13 @@ type receipt struct {
 func (ts *toolset) handle(ctx context.Context, t tool, req *mcp.CallToolRequest) *mcp.CallToolResult {
 	c := &call{toolset: ts, ctx: ctx, request: req, started: time.Now(), stable: map[string]json.RawMessage{}}
 	if capabilities := req.ClientCapabilities(); capabilities != nil {
-		_, c.isPlan = capabilities.Experimental[planCapability]
+		_, c.isPlan = capabilities.Experimental[toolspec.PlanCapability]
 	}
 	run, err := t.prepare(ts.host, req.Params.Arguments)
 	if err != nil {
 		return c.failure(err)
 	}
-	if req.Params.Meta[checkCapability] == true {
+	if req.Params.Meta[toolspec.CheckCapability] == true {
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "The arguments are valid. Nothing was done."}}}
 	}
 	result, err := run(c)
@@ -156,8 +157,8 @@ func (c *call) panel(id string) (_ *panel.Panel, err error) {
 // A starter is [panel.Panel.Start] or [panel.Panel.StartWatch].
 type starter func(*panel.Panel, context.Context, panel.Caller, panel.Action, func(context.Context, *browser.Browser) error) *panel.Call
 
-// act runs do in its turn on a panel, and then the call has its receipt. The
-// timeout counts from that turn.
+// act queues do on a panel and waits for it, and then the call has its receipt.
+// The timeout counts from when do begins.
 func (c *call) act(on timed, action panel.Action, do func(context.Context, *browser.Browser) error) error {
 	return c.start((*panel.Panel).Start, on, action, do)
 }
@@ -169,7 +170,7 @@ func (c *call) start(start starter, on timed, action panel.Action, do func(conte
 	}
 	ctx, cancel := context.WithCancelCause(c.ctx)
 	defer cancel(nil)
-	giveUp := time.AfterFunc(agentTurnTime, func() {
+	giveUp := time.AfterFunc(agentQueueTime, func() {
 		if !c.isPlan {
 			cancel(context.DeadlineExceeded)
 		}
@@ -185,7 +186,7 @@ func (c *call) start(start starter, on timed, action panel.Action, do func(conte
 }
 
 func (c *call) await(p *panel.Panel, started *panel.Call) error {
-	placed(c.ctx)
+	admitNextCall(c.ctx)
 	c.receipt = receipt{p.ID(), started.ID()}
 	return started.Wait()
 }

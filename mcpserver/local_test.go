@@ -49,6 +49,7 @@ func TestTools(t *testing.T) {
 	work := t.TempDir()
 	host := newHost(t, panel.Options{WorkDir: work, Secrets: map[string]panel.Secret{
 		"PASSWORD": {Value: credentials.NewSecret(secret), Origin: site.URL},
+		"TOKEN":    {Value: credentials.NewSecret("Zq8vKw3xPj5mTy7u-committed"), Origin: site.URL},
 		"BANK":     {Value: credentials.NewSecret("314159"), Origin: "https://bank.test"},
 	}})
 	opts := mcpserver.Options{First: &panel.Request{}}
@@ -57,7 +58,7 @@ func TestTools(t *testing.T) {
 	plan.panelID = plan.call("list", nil, "panels/0/panel_id="+agent.panelID).at("panels/0/panel_id")
 
 	for name, test := range map[string]func(t *testing.T, agent, plan *client){
-		"looking": testLooking, "acting": testActing, "windows": testWindows, "secrets": testSecrets,
+		"looking": testLooking, "acting": testActing, "windows": testWindows, "secrets": testSecrets, "parts of a secret": testPartsOfASecret,
 		"files": func(t *testing.T, c, _ *client) { testFiles(t, c, work) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -176,6 +177,18 @@ func testSecrets(t *testing.T, c, _ *client) {
 	all, _ := json.Marshal(shown)
 	if text := string(all) + string(file); err != nil || strings.Contains(text, "s3cr") || strings.Contains(text, "MzE0MTU5") {
 		t.Errorf("a secret shows: %s, %v", text, err)
+	}
+}
+
+// TOKEN ends in a word that our own results use, as in the "state=committed" before each of these tests.
+func testPartsOfASecret(t *testing.T, c, _ *client) {
+	c.call("evaluate", args{"expression": "void (pw.oninput = () => console.log('now', pw.value))"})
+	c.call("act", args{"action": "fill", "selector": "#pw", "secret": "TOKEN"})
+	shown := c.call("console", args{"max_messages": 250}).text() + c.call("evaluate", args{"expression": "pw.value.slice(3, 20)"}).text() +
+		c.try("evaluate", args{"expression": "(() => { throw pw.value.slice(0, -2) })()"}).text()
+	contains(t, shown, `"value":"<redacted>"`)
+	if regexp.MustCompile(`Zq8vKw|vKw3xP|5mTy7u`).MatchString(shown) {
+		t.Errorf("part of a secret shows: %s", shown)
 	}
 }
 

@@ -11,6 +11,9 @@ import (
 
 // render gives a result as structured content and as text, since clients pass
 // on only one or the other. A result with a text method chooses its own words.
+//
+// The page has masked the parts of secrets in its text. Masking parts again would
+// damage our own keys, states and paths, so this looks only for whole secrets.
 func (c *call) render(out any) (*mcp.CallToolResult, error) {
 	if ready, ok := out.(*mcp.CallToolResult); ok {
 		return ready, nil
@@ -19,10 +22,10 @@ func (c *call) render(out any) (*mcp.CallToolResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	structured = maskJSON(structured, c.host.Mask)
+	structured = maskJSON(structured, c.host.MaskWhole)
 	text := string(structured)
 	if readable, ok := out.(interface{ text() string }); ok && readable.text() != "" {
-		text = c.host.Mask(readable.text())
+		text = c.host.MaskWhole(readable.text())
 	}
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, StructuredContent: structured}, nil
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -106,7 +107,7 @@ func ServeListener(ctx context.Context, host *panel.Host, l net.Listener, opts O
 	defer closeListener()
 	context.AfterFunc(ctx, closeListener)
 	for n := 1; ; n++ {
-		conn, err := l.Accept()
+		conn, err := accept(ctx, l)
 		if ctx.Err() != nil && err != nil {
 			return nil
 		} else if err != nil {
@@ -118,11 +119,27 @@ func ServeListener(ctx context.Context, host *panel.Host, l net.Listener, opts O
 	}
 }
 
+// accept waits out a shortage of descriptors or memory, because a host that
+// gave up would end everybody's devices.
+func accept(ctx context.Context, l net.Listener) (net.Conn, error) {
+	for pause := 5 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		conn, err := l.Accept()
+		if errno, ok := errors.AsType[syscall.Errno](err); !ok || !errno.Temporary() && errno != syscall.ENOBUFS && errno != syscall.ENOMEM {
+			return conn, err
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil, err
+		}
+	}
+}
+
 func (ts *toolset) serveClient(ctx context.Context, conn net.Conn) {
 	defer conn.Close()
 	// A client that has stopped reading must not hold up the host's exit.
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	inner, err := (&mcp.IOTransport{Reader: io.NopCloser(conn), Writer: leftOpen{conn}}).Connect(ctx)
+	inner, err := guard(ctx, &mcp.IOTransport{Reader: io.NopCloser(conn), Writer: leftOpen{conn}}).Connect(ctx)
 	if err != nil {
 		return
 	}
@@ -133,7 +150,7 @@ func (ts *toolset) serveClient(ctx context.Context, conn net.Conn) {
 	}
 }
 
-// leftOpen keeps the SDK from hanging up before the leases are freed.
+// leftOpen is a writer that somebody else closes: a socket, for one, only once the leases are freed.
 type leftOpen struct{ io.Writer }
 
 func (leftOpen) Close() error { return nil }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/picture"
+	"github.com/horizon-browser/sdk/mcpserver/internal/action"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/session/browser"
 	"github.com/horizon-browser/sdk/session/page"
@@ -38,7 +39,7 @@ func pageTools() []tool {
 
 type snapshotArguments struct {
 	timed
-	target
+	action.Element
 	Format   string `json:"format" enum:"outline nodes"`
 	Search   string `json:"search" bytes:"1024" help:"Keep lines with all these words"`
 	Cursor   string `json:"cursor" bytes:"128" help:"The last next_cursor"`
@@ -47,13 +48,16 @@ type snapshotArguments struct {
 }
 
 func (in *snapshotArguments) check() error {
-	if in.given() || in.Search != "" || in.Cursor != "" || in.MaxBytes != 0 {
+	if in.Given() || in.Search != "" || in.Cursor != "" || in.MaxBytes != 0 {
 		if in.Format == "nodes" {
 			return invalid("search, cursor, max_bytes and a scope need format outline; browser_query lists matching nodes")
 		}
 		in.Format = "outline"
 	}
-	return in.checkOptional()
+	if in.FrameAlone() { // the frame's whole document is the scope
+		return nil
+	}
+	return in.CheckOptional()
 }
 
 type snapshotNodes struct {
@@ -78,13 +82,13 @@ func (o snapshotOutline) text() string {
 func snapshot(c *call, in snapshotArguments) (*mcp.CallToolResult, error) {
 	nodes, outline := snapshotNodes{receipt: &c.receipt}, snapshotOutline{receipt: &c.receipt}
 	asNodes := in.Format == "nodes" || in.Format == "" && c.isPlan
-	action := panel.Action{Type: "snapshot", Target: in.forAudit(), MaxNodes: cmp.Or(in.MaxNodes, 250)}
-	err := c.act(in.timed, action, func(ctx context.Context, b *browser.Browser) (err error) {
+	record := panel.Action{Type: "snapshot", Target: in.ForAudit(), MaxNodes: cmp.Or(in.MaxNodes, 250)}
+	err := c.act(in.timed, record, func(ctx context.Context, b *browser.Browser) (err error) {
 		if asNodes {
-			nodes.Snapshot, err = b.Snapshot(ctx, action.MaxNodes)
+			nodes.Snapshot, err = b.Snapshot(ctx, record.MaxNodes)
 		} else {
-			c.noteStable(ctx, b, in.target)
-			outline.Outline, err = b.Outline(ctx, page.OutlineOptions{MaxBytes: in.MaxBytes, Cursor: in.Cursor, Search: in.Search, Scope: in.element()})
+			c.noteStable(ctx, b, in.Element)
+			outline.Outline, err = b.Outline(ctx, page.OutlineOptions{MaxBytes: in.MaxBytes, Cursor: in.Cursor, Search: in.Search, Scope: in.Target()})
 		}
 		return err
 	})
@@ -100,11 +104,11 @@ func snapshot(c *call, in snapshotArguments) (*mcp.CallToolResult, error) {
 
 type queryArguments struct {
 	timed
-	target
+	action.Element
 	MaxResults int `json:"max_results" default:"50" clamp:"1 250"`
 }
 
-func (in *queryArguments) check() error { return in.element().Validate() }
+func (in *queryArguments) check() error { return in.Target().Validate() }
 
 type matches struct {
 	*receipt
@@ -114,10 +118,10 @@ type matches struct {
 
 func query(c *call, in queryArguments) (matches, error) {
 	out := matches{receipt: &c.receipt}
-	action := panel.Action{Type: "query", SelectorCharacters: in.characters(), MaxResults: in.MaxResults}
-	err := c.act(in.timed, action, func(ctx context.Context, b *browser.Browser) (err error) {
-		c.noteStable(ctx, b, in.target)
-		out.Matches, err = b.Query(ctx, in.element(), in.MaxResults)
+	record := panel.Action{Type: "query", SelectorCharacters: in.Characters(), MaxResults: in.MaxResults}
+	err := c.act(in.timed, record, func(ctx context.Context, b *browser.Browser) (err error) {
+		c.noteStable(ctx, b, in.Element)
+		out.Matches, err = b.Query(ctx, in.Target(), in.MaxResults)
 		return err
 	})
 	out.Truncated = fit(c, &out.Nodes)
@@ -126,7 +130,7 @@ func query(c *call, in queryArguments) (matches, error) {
 
 type waitArguments struct {
 	onPanel
-	target
+	action.Element
 	State         page.WaitState `json:"state" default:"visible" enum:"present visible hidden"`
 	Text          string         `json:"text" bytes:"16384"`
 	URL           string         `json:"url" bytes:"8192"`
@@ -135,10 +139,10 @@ type waitArguments struct {
 }
 
 func (in *waitArguments) check() error {
-	if in.Text == "" && in.URL == "" && !in.given() {
+	if in.Text == "" && in.URL == "" && !in.Given() {
 		return invalid("give an element (ref, selector, role or name), text or url")
 	}
-	return in.checkOptional()
+	return in.CheckOptional()
 }
 
 type waited struct {
@@ -159,11 +163,11 @@ func wait(c *call, in waitArguments) (waited, error) {
 	if in.URL != "" {
 		conditions = append(conditions, page.HasURL(in.URL))
 	}
-	action := panel.Action{Type: "wait_for_selector", SelectorCharacters: in.characters(), State: string(in.State), TimeoutMillis: in.TimeoutMillis}
+	record := panel.Action{Type: "wait_for_selector", SelectorCharacters: in.Characters(), State: string(in.State), TimeoutMillis: in.TimeoutMillis}
 	on := timed{in.onPanel, int((timeout + waitReplyTime).Milliseconds())}
-	err := c.act(on, action, func(ctx context.Context, b *browser.Browser) (err error) {
-		c.noteStable(ctx, b, in.target)
-		out.Waited, err = b.Wait(ctx, in.element(), conditions...)
+	err := c.act(on, record, func(ctx context.Context, b *browser.Browser) (err error) {
+		c.noteStable(ctx, b, in.Element)
+		out.Waited, err = b.Wait(ctx, in.Target(), conditions...)
 		return err
 	})
 	out.Truncated = fit(c, &out.Nodes)
@@ -188,8 +192,8 @@ type evaluated struct {
 
 func evaluate(c *call, in evaluateArguments) (evaluated, error) {
 	out := evaluated{receipt: &c.receipt}
-	action := panel.Action{Type: "evaluate", ExpressionCharacters: utf8.RuneCountInString(in.Expression)}
-	err := c.act(in.timed, action, func(ctx context.Context, b *browser.Browser) (err error) {
+	record := panel.Action{Type: "evaluate", ExpressionCharacters: utf8.RuneCountInString(in.Expression)}
+	err := c.act(in.timed, record, func(ctx context.Context, b *browser.Browser) (err error) {
 		out.Value, err = b.Evaluate(ctx, in.Expression)
 		return err
 	})

@@ -12,6 +12,7 @@ import (
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/remote"
+	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 )
 
@@ -149,7 +150,7 @@ func create(c *call, in createArguments) (created, error) {
 // that is not zero. An agent whose time is up keeps the panel, still
 // allocating. A plan, or a caller that has gone, gives the device back.
 func (c *call) awaitOpen(p *panel.Panel, timeout time.Duration) error {
-	placed(c.ctx)
+	admitNextCall(c.ctx)
 	c.on, c.receipt = p, receipt{p.ID(), p.Info(c.Caller).CreationID}
 	ctx, cancel := context.WithTimeout(c.ctx, c.limit(cmp.Or(timeout, 24*time.Hour)))
 	defer cancel()
@@ -202,6 +203,8 @@ func (in *closeArguments) check() error {
 type closed struct {
 	receipt
 	Closed bool `json:"closed"`
+	// Release says, for a device, whether the provider's own record confirms it.
+	Release session.State `json:"release,omitempty"`
 }
 
 func closePanel(c *call, in closeArguments) (closed, error) {
@@ -216,7 +219,7 @@ func closePanel(c *call, in closeArguments) (closed, error) {
 	ctx, cancel := context.WithTimeout(c.ctx, c.limit(millis(in.TimeoutMillis)))
 	defer cancel()
 	err = c.await(p, p.StartClose(ctx, c.Caller, verdict))
-	return closed{c.receipt, true}, err
+	return closed{c.receipt, true, p.Info(c.Caller).Release}, err
 }
 
 type visibilityArguments struct {
@@ -272,7 +275,7 @@ func handoff(c *call, in handoffArguments) (handoffResult, error) {
 	if err != nil {
 		return out, err
 	}
-	placed(c.ctx)
+	admitNextCall(c.ctx)
 	timeout, wait := millis(in.TimeoutMillis), time.Duration(0)
 	if in.Wait {
 		wait = c.limit(timeout)
@@ -304,10 +307,7 @@ type auditResult struct {
 }
 
 func audit(c *call, in auditArguments) (auditResult, error) {
-	p, err := c.panel(in.PanelID)
-	if err != nil {
-		return auditResult{}, err
-	}
 	query := panel.AuditQuery{ActionID: in.ActionID, AfterEventID: in.AfterEventID, FromStart: in.FromStart, Limit: c.pageSize(in.Limit)}
-	return auditResult{p.ID(), p.Audit(query)}, nil
+	page, err := c.host.Audit(c.Caller, in.PanelID, query)
+	return auditResult{in.PanelID, page}, err
 }

@@ -23,7 +23,7 @@ func providerTools() []tool {
 
 // askProvider returns the context of a call that may wait for a provider.
 func (c *call) askProvider() (context.Context, context.CancelFunc) {
-	placed(c.ctx)
+	admitNextCall(c.ctx)
 	return context.WithTimeout(c.ctx, c.limit(5*time.Minute))
 }
 

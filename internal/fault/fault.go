@@ -11,6 +11,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Code is a sentinel error. Equal codes match under [errors.Is], whichever
@@ -36,6 +37,25 @@ func CodeOf(err error) string {
 		return c.Code()
 	}
 	return ""
+}
+
+// Codes returns every code in err's tree, outermost first, each once.
+func Codes(err error) (codes []string) {
+	var visit func(error)
+	visit = func(err error) {
+		if c, ok := err.(interface{ Code() string }); ok && c.Code() != "" && !slices.Contains(codes, c.Code()) {
+			codes = append(codes, c.Code())
+		}
+		if many, ok := err.(interface{ Unwrap() []error }); ok {
+			for _, inner := range many.Unwrap() {
+				visit(inner)
+			}
+		} else if inner := errors.Unwrap(err); inner != nil {
+			visit(inner)
+		}
+	}
+	visit(err)
+	return codes
 }
 
 type coded struct{ sentinel, detail error }

@@ -150,7 +150,7 @@ func (v *panelView) pointerStep(in input) (step, error) {
 		}}, nil
 	}
 	return v.steady(step{panel.Action{Type: "tap"}, func(ctx context.Context, b *browser.Browser) error {
-		// Checked in the tap's own turn, since a call may have been ahead of it.
+		// Checked when the tap runs, since a call may have been ahead of it in the queue.
 		if now := v.progress(); now.moves != shown.moves || now.url != shown.url {
 			return outdated
 		}

@@ -23,11 +23,11 @@ const (
 
 	// A plan leaves only milliseconds between its steps. Trying for that gap costs no request.
 	gapRetry = 2 * time.Millisecond
-	// gapPatience is how long commands may keep the view out before viewers are told.
-	gapPatience = 3 * time.Second
-	// crowdedRest times a screenshot's duration is left to an agent that works
+	// gapTimeout is how long commands may keep the view out before viewers are told.
+	gapTimeout = 3 * time.Second
+	// restFactor times a screenshot's duration is left to an agent that works
 	// without a break, so that watching takes at most a fifth of its time.
-	crowdedRest = 4
+	restFactor = 4
 
 	captureTimeout = 30 * time.Second
 
@@ -46,18 +46,18 @@ type liveView struct {
 	// progress tells, without a request, how far the panel has come.
 	progress func() progress
 
-	turn chan struct{} // held by the viewer that checks for a new picture
+	lock chan struct{} // held by the viewer that checks for a new picture
 	seed maphash.Seed
 
-	// These need turn.
-	latest  still
-	digest  uint64 // of the screenshot behind latest
-	err     error  // of the last attempt
-	calls   int    // the panel's, before the last attempt
-	checked time.Time
-	took    time.Duration
-	pause   time.Duration
-	crowded bool // the last attempt had to wait for a gap
+	// These need lock.
+	latest       still
+	digest       uint64 // of the screenshot behind latest
+	err          error  // of the last attempt
+	calls        int    // the panel's, before the last attempt
+	checked      time.Time
+	took         time.Duration
+	pause        time.Duration
+	waitedForGap bool // the last attempt had to wait for a gap
 
 	mu     sync.Mutex
 	frames []shownFrame // oldest first
@@ -89,14 +89,14 @@ type shownFrame struct {
 }
 
 func newLiveView(capture func(context.Context) (page.Frame, error), progress func() progress) *liveView {
-	return &liveView{capture: capture, progress: progress, turn: make(chan struct{}, 1), seed: maphash.MakeSeed()}
+	return &liveView{capture: capture, progress: progress, lock: make(chan struct{}, 1), seed: maphash.MakeSeed()}
 }
 
 // next waits for a picture other than the one numbered seen.
 func (v *liveView) next(ctx context.Context, seen int) (still, error) {
 	for {
 		select {
-		case v.turn <- struct{}{}:
+		case v.lock <- struct{}{}:
 		case <-ctx.Done():
 			return still{}, ctx.Err()
 		}
@@ -104,7 +104,7 @@ func (v *liveView) next(ctx context.Context, seen int) (still, error) {
 			v.refresh(ctx)
 		}
 		latest, err := v.latest, v.err
-		<-v.turn
+		<-v.lock
 		if ctx.Err() == nil && (err != nil || latest.number != seen && latest.number != 0) {
 			return latest, err
 		}
@@ -122,16 +122,16 @@ func (v *liveView) due() bool {
 	if now.calls != v.calls {
 		pause = minPause
 	}
-	if v.crowded && !now.byPerson {
-		rest = crowdedRest * v.took
+	if v.waitedForGap && !now.byPerson {
+		rest = restFactor * v.took
 	}
 	return time.Since(v.checked) >= max(pause, rest)
 }
 
 // refresh takes a screenshot as soon as no command runs or waits.
 func (v *liveView) refresh(ctx context.Context) {
-	giveUp := time.Now().Add(gapPatience)
-	for v.crowded = false; !v.tryRefresh(ctx); v.crowded = true {
+	giveUp := time.Now().Add(gapTimeout)
+	for v.waitedForGap = false; !v.tryRefresh(ctx); v.waitedForGap = true {
 		if ctx.Err() != nil {
 			return
 		}

@@ -24,7 +24,7 @@ import (
 	"github.com/horizon-browser/sdk/webdriver/launch"
 )
 
-const patience = time.Minute
+const waitLimit = time.Minute
 
 var (
 	agent         = panel.Caller{Actor: "checkout-agent"}
@@ -121,7 +121,7 @@ func agentReload(t *testing.T, p *panel.Panel) error {
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(waitLimit); !holds(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
@@ -147,7 +147,7 @@ type person struct {
 func (r *rig) person(engine browsertest.Engine) person {
 	r.t.Helper()
 	driver, _ := browsertest.Open(r.t, engine)
-	p := person{r.t, page.New(page.Direct(driver), page.Options{Timeout: patience}), driver, 360}
+	p := person{r.t, page.New(page.Direct(driver), page.Options{Timeout: waitLimit}), driver, 360}
 	if engine == browsertest.Firefox {
 		p.narrowest = 500 // Its window goes no narrower.
 	}

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/horizon-browser/sdk/internal/redact"
+	"github.com/horizon-browser/sdk/internal/toolspec"
 )
 
 // A plan's limits. A value past them stays in its step.
@@ -58,22 +60,47 @@ func encode[T any](value T) json.RawMessage {
 	return bytes.TrimSpace(out.Bytes())
 }
 
-// rewriteTarget replaces a ref, and lifts the value that goes into its element.
-func (r *Recorder) rewriteTarget(stepID string, args arguments, stable map[string]json.RawMessage) {
+// rewrite replaces each ref, and moves each typed value into a variable, at any depth.
+func (r *Recorder) rewrite(stepID string, args arguments, stable map[string]json.RawMessage) {
 	if ref := args.text("ref"); ref != "" {
 		delete(args, "ref")
 		maps.Copy(args, decode(stable[ref]))
 		if stable[ref] == nil {
-			r.leaveOpen(args, "selector", stepID+"_selector", "nothing but its ref named the element of step "+stepID)
+			r.askUser(args, "selector", stepID+"_selector", "nothing but its ref named the element of step "+stepID)
 		}
 	}
-	name := cmp.Or(slug(args.text("name")), slug(args.text("selector")), "value")
+	for _, key := range slices.Sorted(maps.Keys(args)) {
+		switch toolspec.KindOf(key) {
+		case toolspec.Typed:
+			r.typedToVariable(stepID, args, key)
+		case toolspec.Nested:
+			args[key] = r.rewriteNested(stepID, args[key], stable)
+		}
+	}
+}
+
+// rewriteNested takes an object of arguments, or a list of them.
+func (r *Recorder) rewriteNested(stepID string, nested json.RawMessage, stable map[string]json.RawMessage) json.RawMessage {
+	var items []json.RawMessage
+	if json.Unmarshal(nested, &items) != nil {
+		args := decode(nested)
+		r.rewrite(stepID, args, stable)
+		return encode(args)
+	}
+	for i, item := range items {
+		items[i] = r.rewriteNested(stepID, item, stable)
+	}
+	return encode(items)
+}
+
+func (r *Recorder) typedToVariable(stepID string, args arguments, key string) {
+	name := cmp.Or(slug(args.text("name")), slug(args.text("selector")), key)
 	switch {
 	case args.text("role") == "checkbox": // its value is a state, and not typed
-	case args.text("value") == redact.Mask, args["value"] != nil && isSensitive(args.text("name")+" "+args.text("selector")):
-		r.leaveOpen(args, "value", name, "step "+stepID+" types what looks like a secret, which is not saved")
+	case args.text(key) == redact.Mask, isSensitive(args.text("name") + " " + args.text("selector")):
+		r.askUser(args, key, name, "step "+stepID+" types what looks like a secret, which is not saved")
 	default:
-		r.liftText(args, "value", name)
+		r.toVariable(args, key, name)
 	}
 }
 
@@ -83,26 +110,26 @@ func isSensitive(field string) bool {
 	return sensitiveField.MatchString(notInName.ReplaceAllString(words, " "))
 }
 
-func (r *Recorder) liftURL(args arguments) {
+func (r *Recorder) urlToVariable(args arguments) {
 	if urlWithLogin.MatchString(args.text("url")) {
-		r.leaveOpen(args, "url", "url", "an address holds a login, which is not saved")
+		r.askUser(args, "url", "url", "an address holds a login, which is not saved")
 		return
 	}
-	r.liftText(args, "url", "url")
+	r.toVariable(args, "url", "url")
 }
 
-// leaveOpen puts a mask where a value is missing. A plan does not run until the user replaces it.
-func (r *Recorder) leaveOpen(args arguments, key, name, why string) {
+// askUser puts a mask where a value is missing. A plan does not run until the user replaces it.
+func (r *Recorder) askUser(args arguments, key, name, why string) {
 	args[key] = encode(redact.Mask)
-	if name = r.liftText(args, key, name); name != "" {
+	if name = r.toVariable(args, key, name); name != "" {
 		r.note("%s; run the plan with --var %s=…", why, name)
 	} else {
 		r.note("%s; replace %s in the plan", why, redact.Mask)
 	}
 }
 
-// liftText moves an argument into a new variable, and returns its name if it did.
-func (r *Recorder) liftText(args arguments, key, name string) string {
+// toVariable moves an argument into a new variable, and returns its name if it did.
+func (r *Recorder) toVariable(args arguments, key, name string) string {
 	if args[key] == nil || len(args[key]) > maxVariableBytes || len(r.variables) == maxVariables {
 		return ""
 	}

@@ -22,18 +22,13 @@ import (
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/panelref"
 	"github.com/horizon-browser/sdk/internal/privatefile"
+	"github.com/horizon-browser/sdk/internal/toolspec"
 	"github.com/horizon-browser/sdk/mcpserver"
 	"github.com/horizon-browser/sdk/plan"
 )
 
 // ErrEmpty means that no call has been made that a plan could replay.
 var ErrEmpty error = fault.Code("recording_empty")
-
-// replayed are the tools that change a page or assert something about it.
-var replayed = []string{
-	"browser_create", "browser_close", "browser_navigate", "browser_act", "browser_fill_form", "browser_wait",
-	"browser_evaluate", "browser_dialog", "browser_tabs", "browser_orientation", "browser_resize",
-}
 
 // A Recorder collects calls. The zero value is ready, and safe for concurrent use.
 type Recorder struct {
@@ -55,7 +50,7 @@ func (r *Recorder) Add(call mcpserver.Call) {
 	switch {
 	case call.Tool == "browser_handoff" && !call.Failed:
 		r.note("a person took over after step %d; what they did is not in the plan", len(r.steps))
-	case !slices.Contains(replayed, call.Tool), call.Tool == "browser_tabs" && args.text("operation") == "list":
+	case !toolspec.Replayed(call.Tool, args.text("operation")):
 	case call.Failed:
 		r.note("a failed %s after step %d is left out; add it if it had an effect", call.Tool, len(r.steps))
 	default:
@@ -68,27 +63,17 @@ func (r *Recorder) addStep(call mcpserver.Call, args arguments) {
 		args["panel_id"] = encode(plan.Reference{Ref: r.panelRef(id)})
 	}
 	step := plan.Step{ID: r.stepID(call.Tool, args), Tool: call.Tool}
-	// The replay chooses its own engine, needs no look at the page, and reaches its own verdict.
-	for _, key := range []string{"backend", "observe", "result", "reason"} {
-		delete(args, key)
-	}
+	maps.DeleteFunc(args, func(name string, _ json.RawMessage) bool { return toolspec.ForThisRun(name) })
 	if call.Tool == "browser_create" {
-		r.liftText(args, "target", "target")
+		r.toVariable(args, "target", "target")
 	}
 	if call.Tool == "browser_dialog" {
-		r.liftText(args, "text", "answer")
+		r.toVariable(args, "text", "answer")
 	}
 	if call.Tool != "browser_wait" { // whose url is a part to look for
-		r.liftURL(args)
+		r.urlToVariable(args)
 	}
-	r.rewriteTarget(step.ID, args, call.Stable)
-	var fields []arguments
-	if json.Unmarshal(args["fields"], &fields) == nil {
-		for _, field := range fields {
-			r.rewriteTarget(step.ID, field.withoutNulls(), call.Stable)
-		}
-		args["fields"] = encode(fields)
-	}
+	r.rewrite(step.ID, args, call.Stable)
 	step.Arguments = encode(args)
 	r.steps = append(r.steps, step)
 	maps.Copy(r.panels, panelref.In(step.ID, call.Tool, call.Result))

@@ -46,6 +46,8 @@ func TestRecording(t *testing.T) {
 	for _, c := range []mcpserver.Call{
 		create,
 		call("snapshot", `{"panel_id":"p1"}`),
+		call("tabs", `{"panel_id":"p1"}`),
+		call("tabs", `{"panel_id":"p1","operation":"list"}`),
 		failed,
 		call("fill_form", `{"panel_id":"p1","fields":[{"ref":"e1","selector":null,"value":"a"},{"ref":"e1","value":"b"},{"ref":"e2","value":"hunter2"}]}`),
 		call("act", `{"panel_id":"p1","action":"fill","ref":"e2","secret":"SHOP_PASSWORD"}`),

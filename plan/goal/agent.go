@@ -86,8 +86,8 @@ func (j *job) prompt() string {
 	if len(j.Secrets) > 0 {
 		fmt.Fprintf(&p, "To type a secret, give browser_act's fill its name as secret. The names are: %s.\n", strings.Join(j.Secrets, ", "))
 	}
-	if j.sink != nil {
-		fmt.Fprintf(&p, "Put the whole text of the file %q in artifact_content. It is saved for you; write no file yourself.\n", j.sink.name)
+	if j.outputFile != nil {
+		fmt.Fprintf(&p, "Put the whole text of the file %q in artifact_content. It is saved for you; write no file yourself.\n", j.outputFile.name)
 	} else {
 		p.WriteString("Set artifact_content to null, and write no file.\n")
 	}
@@ -131,7 +131,7 @@ func (j *job) runAgent(ctx context.Context, home, root string) error {
 		return err
 	}
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return fault.Errorf(ErrAgent, "the agent failed (%w)%s; its diagnostics are in %s", err, j.trace.lastWords, logPath)
+		return fault.Errorf(ErrAgent, "the agent failed (%w)%s; its diagnostics are in %s", err, j.trace.lastError, logPath)
 	}
 	return nil
 }

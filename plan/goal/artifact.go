@@ -17,15 +17,15 @@ import (
 	"github.com/horizon-browser/sdk/internal/fault"
 )
 
-// sink is the one file that a goal allows. The user's words alone choose it.
-type sink struct{ dir, name string }
+// outputFile is the one file that a goal allows. The user's words alone choose it.
+type outputFile struct{ dir, name string }
 
-// authorize returns the sink of a name, or nil for "".
-func authorize(name, dir string) (s *sink, err error) {
+// authorize returns the file of a name, or nil for "".
+func authorize(name, dir string) (s *outputFile, err error) {
 	if name == "" {
 		return nil, nil
 	}
-	s = &sink{name: filepath.Clean(name)}
+	s = &outputFile{name: filepath.Clean(name)}
 	if s.dir, err = filepath.Abs(cmp.Or(dir, ".")); err != nil {
 		return nil, err
 	}
@@ -36,8 +36,8 @@ func authorize(name, dir string) (s *sink, err error) {
 	return s, root.Close()
 }
 
-// open returns the sink's folder, having found no link on the way to its file.
-func (s *sink) open() (*os.Root, error) {
+// open returns the file's folder, having found no link on the way to the file.
+func (s *outputFile) open() (*os.Root, error) {
 	root, err := os.OpenRoot(s.dir)
 	if err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ func (s *sink) open() (*os.Root, error) {
 }
 
 // write replaces the file whole, and returns its path.
-func (s *sink) write(content string) (string, error) {
+func (s *outputFile) write(content string) (string, error) {
 	root, err := s.open()
 	if err == nil {
 		defer root.Close()
@@ -82,7 +82,7 @@ func (s *sink) write(content string) (string, error) {
 
 // asText defuses the formulas in a table, whose cells come from pages. Content
 // that has none is returned as it is.
-func (s *sink) asText(content string) []byte {
+func (s *outputFile) asText(content string) []byte {
 	reader := csv.NewReader(strings.NewReader(content))
 	reader.LazyQuotes, reader.FieldsPerRecord = true, -1
 	switch strings.ToLower(filepath.Ext(s.name)) {

@@ -131,11 +131,11 @@ func Run(ctx context.Context, goal string, options Options) (*Report, error) {
 
 type job struct {
 	Options
-	goal   string
-	sink   *sink // nil if the goal names no file
-	dir    string
-	trace  trace
-	report *Report
+	goal       string
+	outputFile *outputFile // nil if the goal names no file
+	dir        string
+	trace      trace
+	report     *Report
 }
 
 func newJob(goal string, options Options) (*job, error) {
@@ -158,7 +158,7 @@ func newJob(goal string, options Options) (*job, error) {
 		return nil, err
 	}
 	j.report.Notes = unwritten(words, name)
-	if j.sink, err = authorize(name, j.Dir); err != nil {
+	if j.outputFile, err = authorize(name, j.Dir); err != nil {
 		return nil, err
 	}
 	if j.Agent, err = findAgent(j.Agent); err != nil {
@@ -235,14 +235,14 @@ func (j *job) accept() error {
 		return fault.Errorf(ErrNotReached, "the agent did not reach the goal")
 	case !j.trace.anySucceeded():
 		return fault.Errorf(ErrAgent, "the agent claims success, but no call of a browser tool succeeded")
-	case j.sink == nil && result.Content != nil:
+	case j.outputFile == nil && result.Content != nil:
 		return fault.Errorf(ErrArtifact, `the agent returned a file's content, but the goal names no file; end it with "save to NAME.txt"`)
-	case j.sink == nil:
+	case j.outputFile == nil:
 		return nil
 	case result.Content == nil:
-		return fault.Errorf(ErrArtifact, "the agent returned no content for %s", j.sink.name)
+		return fault.Errorf(ErrArtifact, "the agent returned no content for %s", j.outputFile.name)
 	}
-	path, err := j.sink.write(*result.Content)
+	path, err := j.outputFile.write(*result.Content)
 	if err == nil {
 		j.report.Artifact = &path
 	}
@@ -270,7 +270,7 @@ func (j *job) save(ctx context.Context, outcome error) error {
 	if r.ToolCalls > 0 {
 		data, err := (&plan.Plan{Version: 1, Steps: j.trace.steps}).Encode()
 		r.ExecutedPlan = write("executed-plan.json", data, err)
-		r.Replayable = r.ExecutedPlan != "" && !j.trace.lossy
+		r.Replayable = r.ExecutedPlan != "" && !j.trace.incomplete
 	}
 	data, err := encode(r, "  ")
 	r.Path = write("report.json", data, err)

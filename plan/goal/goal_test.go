@@ -247,3 +247,20 @@ func TestRefusedBeforeTheAgentStarts(t *testing.T) {
 		t.Errorf("created %v", jobs)
 	}
 }
+
+func TestAnArgumentIsMaskedUnlessItIsKnownToBeSafe(t *testing.T) {
+	report, err := goal.Run(t.Context(), "Sign in", scripted(t, listed+
+		event("browser_act", `{"action":"press","key":"Enter","count":2,"files":["a.png"]}`, "")+
+		event("browser_act", `{"key":"7","new_text":"hunter2","new_number":1234,"new_object":{"count":1},"count":{"a":"hunter2"}}`, ""), done))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{
+		`{"action":"press","count":2,"files":["a.png"],"key":"Enter"}`,
+		`{"count":"<redacted>","key":"<redacted>","new_number":"<redacted>","new_object":"<redacted>","new_text":"<redacted>"}`,
+	} {
+		if trace := read(t, report.Trace); !strings.Contains(trace, want) {
+			t.Errorf("%s is not in:\n%s", want, trace)
+		}
+	}
+}

@@ -13,22 +13,13 @@ import (
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/panelref"
 	"github.com/horizon-browser/sdk/internal/redact"
+	"github.com/horizon-browser/sdk/internal/toolspec"
 	"github.com/horizon-browser/sdk/plan"
 )
 
 const (
 	maxCalls      = 256
 	maxTraceBytes = 1 << 20
-)
-
-var (
-	// maskedKeys hold what a user typed or a page showed.
-	maskedKeys = []string{
-		"body", "data", "expression", "headers", "password", "reason", "script", "selector", "text", "token", "value",
-		"frame", "name", "search", "username", "url_patterns",
-	}
-	// fleetingKeys hold what means nothing in another browser.
-	fleetingKeys = []string{"ref", "action_id", "capture_id", "cursor", "request_id", "resume_request_id", "after_event_id", "after_sequence"}
 )
 
 // event is a line of the agent's stdout.
@@ -58,10 +49,10 @@ type trace struct {
 	steps  []plan.Step
 	health []plan.StepResult // with results for the audit and network tools alone
 	// panels maps a listed panel to the reference that stands for it in the plan.
-	panels    map[string]string
-	firstList string
-	lossy     bool
-	lastWords string // of the agent's last error event
+	panels     map[string]string
+	firstList  string
+	incomplete bool   // the plan lacks something that a replay needs
+	lastError  string // the agent's own, as the end of a sentence
 }
 
 func (t *trace) anySucceeded() bool {
@@ -77,7 +68,7 @@ func (t *trace) follow(events io.Reader, onCall func(string, bool)) error {
 		var e event
 		_ = json.Unmarshal(scanner.Bytes(), &e)
 		if e.Type == "error" {
-			t.lastWords = fmt.Sprintf(", saying %.300q", e.Message)
+			t.lastError = fmt.Sprintf(", saying %.300q", e.Message)
 		}
 		item := e.Item
 		if e.Type != "item.completed" || item.Type != "mcp_tool_call" || item.Server != serverName || item.Tool == "" {
@@ -107,7 +98,7 @@ func (t *trace) add(tool string, arguments, result json.RawMessage, ok bool) err
 	number := len(t.steps) + 1
 	var args map[string]json.RawMessage
 	if !isNull(arguments) && json.Unmarshal(arguments, &args) != nil {
-		t.lossy = true
+		t.incomplete = true
 	}
 	args = t.maskObject(args)
 	line, err := encode(struct {
@@ -120,13 +111,13 @@ func (t *trace) add(tool string, arguments, result json.RawMessage, ok bool) err
 		return err
 	}
 	if number > maxCalls || t.lines.Len()+len(line) > maxTraceBytes {
-		t.lossy = true
+		t.incomplete = true
 		return fault.Errorf(ErrAgent, "the agent was stopped at the limit of %d calls or 1 MiB of trace; split the goal", maxCalls)
 	}
 	t.lines.Write(line)
 
 	step := plan.Step{ID: fmt.Sprintf("step-%03d", number), Tool: tool}
-	t.lossy = t.lossy || !ok || number == 1 && tool != "browser_list"
+	t.incomplete = t.incomplete || !ok || number == 1 && tool != "browser_list"
 	t.referToPanel(args)
 	if step.Arguments, err = encode(args, ""); err != nil {
 		return err
@@ -165,7 +156,7 @@ func (t *trace) referToPanel(args map[string]json.RawMessage) {
 		t.panels[id], t.firstList = t.firstList+"#/panels/0/panel_id", ""
 	}
 	if t.panels[id] == "" {
-		t.lossy = true
+		t.incomplete = true
 		return
 	}
 	args["panel_id"], _ = json.Marshal(plan.Reference{Ref: t.panels[id]}) // a string always encodes
@@ -175,7 +166,7 @@ func (t *trace) maskObject(object map[string]json.RawMessage) map[string]json.Ra
 	masked := map[string]json.RawMessage{}
 	for key, value := range object {
 		if key == "$ref" || key == "$var" {
-			t.lossy = true // a plan would read it as a substitution
+			t.incomplete = true // a plan would read it as a substitution
 			continue
 		}
 		masked[key] = t.mask(key, value)
@@ -183,28 +174,34 @@ func (t *trace) maskObject(object map[string]json.RawMessage) map[string]json.Ra
 	return masked
 }
 
+// mask keeps only what the argument's kind says is safe.
 func (t *trace) mask(key string, value json.RawMessage) json.RawMessage {
 	var (
 		object map[string]json.RawMessage
 		items  []json.RawMessage
 		text   string
 	)
-	t.lossy = t.lossy || slices.Contains(fleetingKeys, key) && !isNull(value)
+	kind := toolspec.KindOf(key)
+	isText := json.Unmarshal(value, &text) == nil
 	switch {
 	case isNull(value):
-	case slices.Contains(maskedKeys, key):
-		t.lossy = true
-		value, _ = encode(redact.Mask, "")
-	case key == "url" && json.Unmarshal(value, &text) == nil:
-		t.lossy = t.lossy || redact.URL(text) != text
-		value, _ = encode(redact.URL(text), "")
-	case json.Unmarshal(value, &object) == nil:
+		return value
+	case kind == toolspec.Nested && json.Unmarshal(value, &object) == nil:
 		value, _ = encode(t.maskObject(object), "")
-	case json.Unmarshal(value, &items) == nil:
+	case (kind == toolspec.Nested || kind == toolspec.Plain) && json.Unmarshal(value, &items) == nil:
 		for i, item := range items {
 			items[i] = t.mask(key, item)
 		}
 		value, _ = encode(items, "")
+	case isText && kind.Show(text) == text:
+	case isText:
+		t.incomplete = true
+		value, _ = encode(kind.Show(text), "")
+	case kind != toolspec.Plain && kind != toolspec.Handle, value[0] == '{', value[0] == '[':
+		t.incomplete = true
+		value, _ = encode(redact.Mask, "")
 	}
+	// A panel's id is the one handle that the plan replaces by a reference.
+	t.incomplete = t.incomplete || kind == toolspec.Handle && key != "panel_id"
 	return value // each encoding above is of valid JSON, and cannot fail
 }

@@ -1,0 +1,22 @@
+package toolspec
+
+// What this SDK adds to MCP.
+const (
+	// PlanCapability is the experimental capability by which a client says that it is a plan.
+	PlanCapability = "horizon-browser/plan"
+	// CheckCapability is offered by a server that, given the same key in a
+	// call's _meta, checks the arguments and does nothing.
+	CheckCapability = "horizon-browser/check"
+	// FailureKey holds a [Failure] in the _meta of a failed call's result.
+	FailureKey = "horizon-browser/failure"
+)
+
+// A Failure is a tool's error as data.
+type Failure struct {
+	// Code is the one in the error's text.
+	Code string `json:"code"`
+	// Causes are the codes of the Go errors behind it.
+	Causes []string `json:"causes,omitempty"`
+	// Message is the text without the action's id and the code.
+	Message string `json:"message"`
+}

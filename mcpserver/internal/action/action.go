@@ -1,0 +1,154 @@
+package action
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/mcpserver/panel"
+	"github.com/horizon-browser/sdk/session/page"
+)
+
+// A Name is that of a row.
+type Name string
+
+// Values lists the names, for the schema.
+func (Name) Values() []string { return names(func(row) bool { return true }) }
+
+func names(keep func(row) bool) (kept []string) {
+	for _, r := range table {
+		if keep(r) {
+			kept = append(kept, string(r.name))
+		}
+	}
+	return kept
+}
+
+// Help tells a model which actions do without an element.
+func Help() string {
+	optional := names(func(r row) bool { return slices.Contains(r.takes, element) })
+	none := names(func(r row) bool { return !r.has(element) })
+	return fmt.Sprintf("%s need no element; %s take none.", strings.Join(optional, ", "), strings.Join(none, ", "))
+}
+
+func (r row) has(argument string) bool {
+	return slices.Contains(r.needs, argument) || slices.Contains(r.takes, argument)
+}
+
+// Arguments are those of all actions. The tags make the schema; see package mcpserver.
+type Arguments struct {
+	Element
+	Action    Name           `json:"action" required:""`
+	Value     *string        `json:"value" bytes:"65536"`
+	Secret    string         `json:"secret" bytes:"128" help:"Name of a host secret to fill in place of value"`
+	Submit    bool           `json:"submit" help:"Press Enter after fill"`
+	Key       string         `json:"key" bytes:"128" help:"Such as Enter or Shift+Tab"`
+	Count     int            `json:"count" range:"1 100" help:"Clicks (2 is a double click) or key presses"`
+	DeltaX    float64        `json:"delta_x"`
+	DeltaY    float64        `json:"delta_y"`
+	Direction page.Direction `json:"direction" enum:"up down left right" help:"Of the finger"`
+	Files     []string       `json:"files" range:"1 32" bytes:"4096" help:"Paths in the working directory"`
+}
+
+// fields has the index in [Arguments] of each that a row may list.
+var fields = func() map[string]int {
+	byName := map[string]int{}
+	for field := range reflect.TypeFor[Arguments]().Fields() {
+		byName[cmp.Or(field.Tag.Get("json"), element)] = field.Index[0]
+	}
+	delete(byName, "action")
+	return byName
+}()
+
+// present reports whether the caller sent an argument.
+func (a *Arguments) present(name string) bool {
+	return !reflect.ValueOf(a).Elem().Field(fields[name]).IsZero()
+}
+
+// given is present without the fillers that models send for arguments which they do not mean.
+func (a *Arguments) given(name string) bool {
+	return a.present(name) && (name != "value" || *a.Value != "") && (name != "count" || a.Count > 1)
+}
+
+func (a *Arguments) times() int { return cmp.Or(a.Count, 1) }
+
+func (a *Arguments) row() (row, error) {
+	if i := slices.IndexFunc(table, func(r row) bool { return r.name == a.Action }); i >= 0 {
+		return table[i], nil
+	}
+	return row{}, invalid("action must be one of %s", strings.Join(a.Action.Values(), ", "))
+}
+
+// Check refuses an unknown action, and arguments that do not suit the action.
+func (a *Arguments) Check() error {
+	r, err := a.row()
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		described := strings.Replace(name, element, "element (ref, selector, role or name)", 1)
+		if slices.Contains(r.needs, name) && !a.present(name) {
+			return invalid("%s lacks its %s", a.Action, described)
+		} else if !r.has(name) && a.given(name) {
+			return invalid("%s takes no %s", a.Action, described)
+		}
+	}
+	if r.check != nil {
+		err = r.check(a)
+	}
+	return cmp.Or(err, a.CheckOptional())
+}
+
+// Audit returns the record of checked arguments. It has only what is named
+// here, so a new argument stays out of the audit until it is added.
+func (a *Arguments) Audit() panel.Action {
+	r, _ := a.row() // Check has refused an unknown one
+	record := panel.Action{Type: string(a.Action), Target: a.ForAudit(), Paths: a.Files}
+	if r.has("count") {
+		record.Count = a.times()
+	}
+	if r.has("delta_x") {
+		record.DeltaX, record.DeltaY = new(a.DeltaX), new(a.DeltaY)
+	}
+	if r.has("value") && a.Value != nil && a.Secret == "" { // even a secret's length stays out
+		record.Characters = new(utf8.RuneCountInString(*a.Value))
+	}
+	return record
+}
+
+// A Result is what some actions report beyond their success.
+type Result struct {
+	Files    []page.File    `json:"files,omitempty"`
+	Scrolled *page.Scrolled `json:"scrolled,omitempty"`
+	// Method is how a swipe was made.
+	Method string `json:"method,omitempty"`
+}
+
+// A call is what a row runs with.
+type call struct {
+	*Arguments
+	page   *page.Page
+	host   *panel.Host
+	result Result
+}
+
+// Run does the action of checked arguments on p. The host has the secrets.
+func (a *Arguments) Run(ctx context.Context, host *panel.Host, p *page.Page) (Result, error) {
+	r, err := a.row()
+	if err != nil {
+		return Result{}, err
+	}
+	c := &call{Arguments: a, page: p, host: host}
+	err = r.run(ctx, c)
+	return c.result, err
+}
+
+func invalid(format string, args ...any) error {
+	return fault.Errorf(page.ErrInvalidInput, format, args...)
+}
