@@ -15,6 +15,7 @@ import (
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/redact"
+	"github.com/horizon-browser/sdk/internal/toolspec"
 )
 
 // Check finds what is wrong with a plan without running a step, opening a
@@ -31,7 +32,7 @@ func (r *Runner) Check(ctx context.Context, p *Plan, target string) error {
 	defer cancel()
 	c, err := r.open(ctx, p, 0, target)
 	if err != nil {
-		return stopped(ctx, err)
+		return stopReason(ctx, err)
 	}
 	c.close(ctx)
 	return nil
@@ -173,9 +174,6 @@ func (k *checker) object(n *node, schema *jsonschema.Schema, pointer string) {
 	}
 }
 
-// handleKeys are the arguments whose values only a browser can judge.
-var handleKeys = []string{"panel_id", "ref", "capture_id", "action_id"}
-
 // askServer applies the rules between arguments, which no schema states.
 func (k *checker) askServer(ctx context.Context, step Step) error {
 	n := step.arguments()
@@ -185,22 +183,27 @@ func (k *checker) askServer(ctx context.Context, step Step) error {
 	args := arguments{}
 	for _, argument := range n.children {
 		value, err := k.scope.resolve(argument)
-		if err != nil && !slices.Contains(handleKeys, argument.key) {
+		if err != nil && toolspec.KindOf(argument.key) != toolspec.Handle {
 			return nil // known only when the plan runs
 		}
 		if err != nil {
-			value = quote("e1")
+			value = k.client.sampleHandle(step.Tool, argument.key)
 		}
 		args[argument.key] = value
 	}
-	_, err := k.client.send(ctx, &mcp.CallToolParams{Name: step.Tool, Arguments: args, Meta: mcp.Meta{checkCapability: true}})
-	if refused, ok := errors.AsType[refusal](err); ok {
-		k.add(k.place("/arguments"), "%s: %s", k.label, failurePrefix.ReplaceAllString(string(refused), ""))
+	_, err := k.client.send(ctx, &mcp.CallToolParams{Name: step.Tool, Arguments: args, Meta: mcp.Meta{toolspec.CheckCapability: true}})
+	if refused, ok := errors.AsType[*toolError](err); ok {
+		k.add(k.place("/arguments"), "%s: %s", k.label, refused.failure.Message)
 	} else if err != nil {
 		return fault.Errorf(ErrServer, "cannot check %s: %w", k.label, err)
 	}
 	return nil
 }
 
-// failurePrefix opens a tool's failure, and holds its code.
-var failurePrefix = regexp.MustCompile(`^browser action (?:\S+ )?failed \((\w+)\): `)
+// sampleHandle stands in for an id that only a browser can give.
+func (c *client) sampleHandle(tool, argument string) json.RawMessage {
+	if c.takes(tool, argument) && c.tools[tool].Properties[argument].Type == "integer" {
+		return json.RawMessage("1")
+	}
+	return quote("e1")
+}

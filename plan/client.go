@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,11 +12,8 @@ import (
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/grace"
+	"github.com/horizon-browser/sdk/internal/toolspec"
 )
-
-// checkCapability is offered by a server that, given the same key in a call's
-// _meta, checks the arguments and does nothing.
-const checkCapability = "horizon-browser/check"
 
 // client is an MCP session and the input schema of each of its tools.
 type client struct {
@@ -72,18 +68,13 @@ func (c *client) takes(tool, argument string) bool {
 
 func (c *client) checksCalls() bool {
 	result := c.session.InitializeResult()
-	return result != nil && result.Capabilities != nil && result.Capabilities.Experimental[checkCapability] != nil
+	return result != nil && result.Capabilities != nil && result.Capabilities.Experimental[toolspec.CheckCapability] != nil
 }
-
-// A refusal is a failure that the tool itself reported.
-type refusal string
-
-func (r refusal) Error() string { return string(r) }
 
 func (c *client) send(ctx context.Context, params *mcp.CallToolParams) (*mcp.CallToolResult, error) {
 	result, err := c.session.CallTool(ctx, params)
 	if err == nil && result.IsError {
-		err = refusal(cmp.Or(resultText(result), "the tool failed and gave no reason"))
+		err = failureOf(result)
 	}
 	return result, err
 }

@@ -25,8 +25,8 @@ type Summary struct {
 // one does not stop the others. The server keeps to each provider's quota: a
 // job waits for its slot in its first browser_list, within its own deadline.
 //
-// The plan is first checked on every target. If that fails the summary is nil,
-// and nothing has started. Otherwise the error joins those of the jobs.
+// The plan is first checked on every target. If it is refused the summary is
+// nil, and nothing has started. Otherwise the error joins those of the jobs.
 func (r *Runner) RunMatrix(ctx context.Context, p *Plan, targets []string) (*Summary, error) {
 	if len(targets) == 0 {
 		return nil, fault.Errorf(ErrInvalid, "a matrix needs at least one target")
@@ -35,7 +35,11 @@ func (r *Runner) RunMatrix(ctx context.Context, p *Plan, targets []string) (*Sum
 		if slices.Contains(targets[:i], target) {
 			return nil, fault.Errorf(ErrInvalid, "target %q is named twice", target)
 		}
-		if err := r.Check(ctx, p, target); err != nil {
+		if err := r.admit(p, target); err != nil {
+			return nil, err
+		}
+		// Any other failure is one job's, and its report will say so.
+		if err := r.Check(ctx, p, target); errors.Is(err, ErrInvalid) {
 			return nil, err
 		}
 	}

@@ -42,8 +42,8 @@ func (p *panels) note(tool, panelID string, result *node) {
 	}
 }
 
-// adjust makes the runner's own changes to a step's arguments.
-func (x *run) adjust(step Step, args arguments) {
+// completeArguments makes the runner's own changes to a step's arguments.
+func (x *run) completeArguments(step Step, args arguments) {
 	if successor := x.panels.replaced[args.panelID()]; successor != "" {
 		args["panel_id"] = quote(successor)
 	}
@@ -87,7 +87,7 @@ func (x *run) release(ctx context.Context, outcome error) error {
 		}
 		group.Go(func() error {
 			_, err := x.client.call(ctx, "browser_close", args)
-			if err == nil || errors.Is(withToolCode(err), errUnknownPanel) {
+			if err == nil || errors.Is(err, errUnknownPanel) {
 				return nil
 			}
 			return fault.Errorf(ErrRelease, "cannot close panel %s: %w", id, err)

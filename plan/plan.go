@@ -4,7 +4,7 @@
 //	if err != nil {
 //		return err
 //	}
-//	runner := &plan.Runner{Connect: connect}
+//	runner := planhost.Runner(host, mcpserver.Options{})
 //	report, err := runner.Run(ctx, p, "ios_phone")
 //
 // A run checks every step against the server's tools before it makes the first
@@ -12,7 +12,8 @@
 // each call and the result after it, so a job that was killed can be resumed
 // and no call is ever made twice. See [Runner.Run] and [Runner.Resume].
 //
-// The package knows only an MCP client: it imports no browser code.
+// The package knows only an MCP client: it imports no browser code. Package
+// mcpserver/planhost connects a [Runner] to browsers.
 package plan
 
 import (

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/toolspec"
 )
 
 func referencedStep(ref string) string {
@@ -34,7 +35,7 @@ func (x *run) findPanels(ctx context.Context) (gone []string, err error) {
 		first := !slices.Contains(seen, id)
 		if first {
 			seen = append(seen, id)
-			if lives, err := x.claim(ctx, id); err != nil {
+			if lives, err := x.takeLease(ctx, id); err != nil {
 				return nil, err
 			} else if !lives {
 				gone = append(gone, id)
@@ -52,18 +53,18 @@ func (x *run) findPanels(ctx context.Context) (gone []string, err error) {
 	return gone, nil
 }
 
-// claim takes a panel's lease with a call that changes nothing. A killed runner
+// takeLease takes a panel's lease with a call that changes nothing. A killed runner
 // keeps the lease for some seconds, and a step refused for that would be left uncertain.
-func (x *run) claim(ctx context.Context, id string) (lives bool, err error) {
+func (x *run) takeLease(ctx context.Context, id string) (lives bool, err error) {
 	_, err = x.client.call(ctx, "browser_panel", arguments{"panel_id": quote(id)})
-	if _, refused := errors.AsType[refusal](err); refused {
+	if _, refused := errors.AsType[*toolError](err); refused {
 		return false, nil
 	} else if err != nil {
 		return false, fault.Errorf(ErrServer, "cannot look for the job's browser: %w", err)
 	}
 	if x.client.tools["browser_query"] != nil {
 		_, err = x.client.call(ctx, "browser_query", arguments{"panel_id": quote(id), "selector": quote("html")})
-		if err != nil && slices.Contains([]string{"panel_owned", "user_active", "handoff_pending"}, fault.CodeOf(withToolCode(err))) {
+		if err != nil && slices.Contains([]string{"panel_owned", "user_active", "handoff_pending"}, fault.CodeOf(err)) {
 			return true, fault.Errorf(ErrJobLive, "the job's panel is not free; try again in 10 seconds (%w)", err)
 		}
 	}
@@ -83,7 +84,7 @@ func (x *run) needOfOldBrowser(step Step, first bool) (need string) {
 	}
 	step.arguments().walk(func(n *node) {
 		_, err := x.scope.lookup(n.member("$ref").text())
-		if err == nil && n.key != "panel_id" && slices.Contains(handleKeys, n.key) {
+		if err == nil && n.key != "panel_id" && toolspec.KindOf(n.key) == toolspec.Handle {
 			need = "its " + n.key
 		}
 	})
@@ -95,16 +96,14 @@ func (x *run) replacePanels(ctx context.Context, gone []string) error {
 	if len(gone) == 0 {
 		return nil
 	}
-	const note = "the job's browser is gone, so the remaining steps run in a new one, without its cookies, storage or page"
-	x.report.Notes = append(x.report.Notes, note)
-	x.emit(Event{Note: note})
+	x.note("the job's browser is gone, so the remaining steps run in a new one, without its cookies, storage or page")
 	listed, err := x.client.call(ctx, "browser_list", nil)
 	x.panels.note("browser_list", "", listed)
 	if err == nil && len(x.panels.open) != 1 {
 		err = errors.New("the server did not list exactly one")
 	}
 	if err != nil {
-		return stopped(ctx, fault.Errorf(ErrServer, "cannot open a new browser: %w", withToolCode(err)))
+		return stopReason(ctx, fault.Errorf(ErrServer, "cannot open a new browser: %w", err))
 	}
 	x.panels.replaced = map[string]string{}
 	for _, id := range gone {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+
+	"github.com/horizon-browser/sdk/internal/termtext"
 )
 
 // A Report is the outcome of a job. It never holds a step's arguments.
@@ -68,7 +70,7 @@ type Evidence struct {
 func (r *Report) WriteJSON(w io.Writer) error {
 	data, err := marshal(r, "  ")
 	if err == nil {
-		_, err = w.Write(data)
+		_, err = w.Write(termtext.JSON(data))
 	}
 	return err
 }

@@ -50,12 +50,12 @@ func (r *Runner) Resume(ctx context.Context, id string, options ResumeOptions) (
 	}
 	defer cancel()
 	if x.client, err = r.open(actions, x.plan, x.next, state.Target); err != nil {
-		return nil, stopped(actions, err)
+		return nil, stopReason(actions, err)
 	}
 	defer x.client.close(actions)
 	gone, err := x.findPanels(actions)
 	if err != nil {
-		return nil, stopped(actions, err)
+		return nil, stopReason(actions, err)
 	}
 
 	files, stop := grace.Extend(ctx)

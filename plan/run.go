@@ -51,7 +51,7 @@ func (x *run) emit(event Event) {
 
 func (x *run) execute(actions, files context.Context) error {
 	for x.next < len(x.plan.Steps) {
-		if err := stopped(actions, nil); err != nil {
+		if err := stopReason(actions, nil); err != nil {
 			return err
 		}
 		if err := x.step(actions, files); err != nil {
@@ -72,11 +72,11 @@ func (x *run) step(actions, files context.Context) error {
 		x.record(StepResult{ID: step.ID, Tool: step.Tool, Error: err.Error()})
 		return fault.Errorf(ErrStepFailed, "%s was not called: %w", label, err)
 	}
-	x.adjust(step, args)
+	x.completeArguments(step, args)
 	if err := x.job.intend(files, step); err != nil {
 		return fmt.Errorf("%s was not called: %w", label, err)
 	}
-	if err := stopped(actions, nil); err != nil {
+	if err := stopReason(actions, nil); err != nil {
 		x.job.state.Checkpoint.Intent = nil // saving it used up the time
 		return err
 	}
@@ -85,31 +85,33 @@ func (x *run) step(actions, files context.Context) error {
 	value, err := x.client.call(actions, step.Tool, args)
 	result := StepResult{ID: step.ID, Tool: step.Tool, OK: err == nil, ElapsedMillis: time.Since(start).Milliseconds()}
 	if err != nil && actions.Err() != nil {
-		return fmt.Errorf("%w during %s, which may still have run", stopped(actions, nil), label)
+		return fmt.Errorf("%w during %s, which may still have run", stopReason(actions, nil), label)
 	}
 	if err != nil {
 		result.Error = err.Error()
 		x.record(result)
 		x.collectEvidence(actions, files, args.panelID())
-		return fault.Errorf(ErrStepFailed, "%s: %w", label, withToolCode(err))
+		return fault.Errorf(ErrStepFailed, "%s: %w", label, err)
 	}
 	result.Result = value.raw
 	x.scope.results[step.ID] = value
 	x.panels.note(step.Tool, args.panelID(), value)
 	err = x.job.complete(files, index, result)
 	x.record(result)
+	if typed := value.member("typed_private"); typed != nil && string(typed.raw) == "true" {
+		x.note(label + ` typed a value into a password or card field, and that value stays in the job's files, such as plan.json; ` +
+			`fill it with "secret" and --secret NAME=ORIGIN instead`)
+	}
 	if err != nil {
 		return fmt.Errorf("%s ran, but: %w", label, err)
 	}
 	return nil
 }
 
-// withToolCode lets errors.Is match the sentinel of the package that failed.
-func withToolCode(err error) error {
-	if match := failurePrefix.FindStringSubmatch(err.Error()); match != nil {
-		return fault.Errorf(fault.Code(match[1]), "%w", err)
-	}
-	return err
+// note tells the user now, and in the report.
+func (x *run) note(text string) {
+	x.report.Notes = append(x.report.Notes, text)
+	x.emit(Event{Note: text})
 }
 
 func (x *run) record(result StepResult) {
@@ -136,8 +138,8 @@ func (x *run) project(files context.Context) error {
 }
 
 // finish releases the browsers and saves the outcome. Success is saved only
-// after the release. Anything else is saved first, because a release can
-// outlast the patience of whoever pressed Ctrl-C.
+// after the release. Anything else is saved first, because whoever
+// pressed Ctrl-C may not wait for a release.
 func (x *run) finish(ctx, files context.Context, outcome error) (*Report, error) {
 	if outcome != nil {
 		outcome = x.save(files, outcome)

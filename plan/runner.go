@@ -21,8 +21,12 @@ const (
 // A Runner runs plans as jobs. It is safe for concurrent use.
 type Runner struct {
 	// Connect opens an MCP session whose first browser_list gives a browser on
-	// target, or a local one for "". The runner closes the session.
+	// target, or a local one for "". The runner closes the session. Package
+	// planhost makes a Runner that has it set.
 	Connect func(ctx context.Context, target string) (*mcp.ClientSession, error)
+	// Admit, if set, may refuse a valid plan before [Runner.Run] creates a job,
+	// such as for a secret that the server lacks. [Runner.Check] does not call it.
+	Admit func(p *Plan, target string) error
 	// Shared says that the server's browsers outlive the session. Otherwise the
 	// runner closes them when a job ends, and marks them passed or failed.
 	Shared bool
@@ -48,13 +52,14 @@ type Event struct {
 // Run checks a plan as [Runner.Check] does, publishes a job and runs the steps
 // in order until one fails.
 //
-// The report is nil if no job was created, and otherwise describes the job
-// whatever the error. The error is nil exactly when the report is OK.
+// The report is nil if the plan was refused or no job could be saved. Otherwise
+// it describes the job whatever the error, a failure to connect included. The
+// error is nil exactly when the report is OK.
 //
 // When ctx is cancelled, the job's files get one more second, and its browsers
 // up to 35 seconds to be released.
 func (r *Runner) Run(ctx context.Context, p *Plan, target string) (*Report, error) {
-	if err := p.Validate(); err != nil {
+	if err := r.admit(p, target); err != nil {
 		return nil, err
 	}
 	x := r.newRun(p, target)
@@ -63,11 +68,11 @@ func (r *Runner) Run(ctx context.Context, p *Plan, target string) (*Report, erro
 		return nil, err
 	}
 	defer cancel()
-	x.client, err = r.open(actions, p, 0, target)
-	if err == nil {
+	var outcome error
+	if x.client, outcome = r.open(actions, p, 0, target); outcome == nil {
 		defer x.client.close(actions)
-	} else if err = stopped(actions, err); !errors.Is(err, ErrDeadline) {
-		return nil, err
+	} else if outcome = stopReason(actions, outcome); errors.Is(outcome, ErrInvalid) {
+		return nil, outcome
 	}
 
 	files, stop := grace.Extend(ctx)
@@ -75,10 +80,20 @@ func (r *Runner) Run(ctx context.Context, p *Plan, target string) (*Report, erro
 	state := State{Target: target}
 	r.lease(actions, &state)
 	if x.job, err = r.Jobs.publish(files, p, state); err != nil {
-		return nil, stopped(ctx, err)
+		return nil, stopReason(ctx, err)
 	}
 	defer x.job.lock.Close()
-	return x.finish(ctx, files, x.execute(actions, files))
+	if outcome == nil {
+		outcome = x.execute(actions, files)
+	}
+	return x.finish(ctx, files, outcome)
+}
+
+func (r *Runner) admit(p *Plan, target string) error {
+	if err := p.Validate(); err != nil || r.Admit == nil {
+		return err
+	}
+	return r.Admit(p, target)
 }
 
 func (r *Runner) withDeadline(ctx context.Context) (context.Context, context.CancelFunc, error) {
@@ -95,8 +110,8 @@ func (r *Runner) lease(actions context.Context, state *State) {
 	state.Labels = r.Labels
 }
 
-// stopped returns why ctx ended, and err if it has not.
-func stopped(ctx context.Context, err error) error {
+// stopReason returns why ctx ended, and err if it has not.
+func stopReason(ctx context.Context, err error) error {
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return fault.Errorf(ErrDeadline, "the job ran out of time (%w)", ctx.Err())

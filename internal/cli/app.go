@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -8,9 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/horizon-browser/sdk/internal/privatefile"
+	"github.com/horizon-browser/sdk/internal/termtext"
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/session/browser"
 )
@@ -61,10 +62,20 @@ func (a *app) logger() *slog.Logger {
 }
 
 func printJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
+	return encodeJSON(w, value, "  ")
+}
+
+// encodeJSON writes once, and escapes what could steer a terminal.
+func encodeJSON[T any](w io.Writer, value T, indent string) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", indent)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := w.Write(termtext.JSON(text.Bytes()))
+	return err
 }
 
 // printTable aligns rows, the first of which is the heading.
@@ -81,11 +92,4 @@ func printTable(w io.Writer, rows [][]string) error {
 }
 
 // printable keeps text from a page or a provider from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
-}
+func printable(text string) string { return termtext.Line(text) }

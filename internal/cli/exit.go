@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/termtext"
 )
 
 // The exit codes, which scripts rely on.
@@ -55,9 +56,9 @@ func (a *app) exit(ctx context.Context, cmd *cobra.Command, err error) int {
 		code = exitInvalid
 	}
 	if name := fault.CodeOf(err); name != "" {
-		fmt.Fprintf(a.stderr, "horizon-browser: %s: %v\n", name, err)
+		fmt.Fprintf(a.stderr, "horizon-browser: %s: %s\n", name, termtext.Lines(err.Error()))
 	} else if err != nil {
-		fmt.Fprintf(a.stderr, "horizon-browser: %v\n", err)
+		fmt.Fprintf(a.stderr, "horizon-browser: %s\n", termtext.Lines(err.Error()))
 	}
 	return code
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -91,7 +90,7 @@ func (a *app) goalRunner(cmd *cobra.Command) func(*cobra.Command, []string) erro
 	flags.timeout.add(cmd)
 	flags.savePlan.add(cmd)
 	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print a goal's progress and outcome as JSON lines")
-	return a.unblocked(func(ctx context.Context, args []string) error {
+	return a.withQueuedStderr(func(ctx context.Context, args []string) error {
 		if path := flags.savePlan.path; path != "" && mentions(args[0], filepath.Clean(path)) {
 			return fault.Errorf(errUsage, "the goal names %s, which --save-plan would overwrite; choose another file", path)
 		}
@@ -127,7 +126,7 @@ func (f *goalFlags) options(h *host, target string, out *queuedWriter) goal.Opti
 		OnCall: func(tool string, ok bool) {
 			switch {
 			case f.asJSON:
-				_ = json.NewEncoder(out).Encode(toolCompleted{"tool_completed", tool}) // out reports failures when it is flushed
+				_ = encodeJSON(out, toolCompleted{"tool_completed", tool}, "") // out reports failures when it is flushed
 			case ok:
 				fmt.Fprintln(out, tool)
 			default:
@@ -202,7 +201,7 @@ type jobCompleted struct {
 
 func (f *goalFlags) printOutcome(out *queuedWriter, r *goal.Report) {
 	if f.asJSON {
-		_ = json.NewEncoder(out).Encode(jobCompleted{"job_completed", r.OK, r.Summary, r.Artifact, r.Path, r.ExecutedPlan, r.Trace, r.Replayable}) // as above
+		_ = encodeJSON(out, jobCompleted{"job_completed", r.OK, r.Summary, r.Artifact, r.Path, r.ExecutedPlan, r.Trace, r.Replayable}, "") // as above
 		return
 	}
 	if r.Summary != "" {

@@ -4,18 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"path/filepath"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/jobdir"
 	"github.com/horizon-browser/sdk/internal/privatefile"
 	"github.com/horizon-browser/sdk/mcpserver"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
-	"github.com/horizon-browser/sdk/remote"
+	"github.com/horizon-browser/sdk/mcpserver/planhost"
+	"github.com/horizon-browser/sdk/plan"
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 )
@@ -57,7 +56,7 @@ func (a *app) openHost(ctx context.Context, flags *hostFlags) (*host, error) {
 			fmt.Fprintln(a.stderr, "Using the shared host that `horizon-browser serve` runs.")
 			return h, probe.Close()
 		} else if flags.connect {
-			return nil, err
+			return h, nil // each command fails when it connects, and a run leaves a job that says so
 		}
 	}
 	if err := h.start(flags); err != nil {
@@ -83,15 +82,17 @@ func (h *host) start(flags *hostFlags) error {
 		h.cleanups = append(h.cleanups, func() error { return os.RemoveAll(h.dir) })
 	}
 	opts.FilesDir = filepath.Join(h.dir, "browser-files")
-	if h.panels, err = panel.NewHost(panel.Options{Browser: opts, Secrets: secrets}); err != nil {
+	options := panel.Options{Browser: opts, Secrets: secrets}
+	if flags.keepAudit {
+		options.AuditDir = filepath.Join(h.dir, "browser-audit")
+	}
+	if h.panels, err = panel.NewHost(options); err != nil {
 		return err
 	}
 	h.cleanups = append(h.cleanups, h.closePanels)
 	for _, target := range flags.targets {
-		if _, inCatalog := remote.CatalogProvider(target); !inCatalog {
-			if _, err := h.panels.Manager().Config().Target(target); err != nil {
-				return err
-			}
+		if err := h.panels.CheckTarget(target); err != nil {
+			return err
 		}
 	}
 	h.tools.Unattended = !flags.console.enabled && flags.console.port == 0
@@ -129,31 +130,17 @@ func (h *host) toolsFor(target string) mcpserver.Options {
 	return tools
 }
 
-// connect returns a plan's client. On a host inside the process each target has
-// a workspace of its own, and queues for the provider's quota.
-func (h *host) connect(ctx context.Context, target string) (*mcp.ClientSession, error) {
-	var conn io.ReadWriteCloser
+// runner returns a runner of plans on the host.
+func (h *host) runner() *plan.Runner {
 	if h.shared() {
-		var err error
-		if conn, err = mcpserver.Dial(ctx, "", h.tools.Caller); err != nil {
-			return nil, err
-		}
-	} else {
-		tools := h.toolsFor(target)
-		tools.Caller.Workspace += target
-		tools.First.WaitForSlot = true
-		client, server := net.Pipe()
-		conn = client
-		// It ends when the client hangs up, and the client reports what went wrong.
-		go func() {
-			_ = mcpserver.Serve(context.WithoutCancel(ctx), h.panels, &mcp.IOTransport{Reader: server, Writer: server}, tools)
-		}()
+		return planhost.SharedRunner("", h.tools.Caller)
 	}
-	client := mcp.NewClient(&mcp.Implementation{Name: "horizon-browser", Version: version()}, &mcp.ClientOptions{
-		Capabilities: &mcp.ClientCapabilities{Experimental: map[string]any{"horizon-browser/plan": struct{}{}}},
-	})
-	return client.Connect(ctx, &mcp.IOTransport{Reader: conn, Writer: conn}, nil)
+	runner := planhost.Runner(h.panels, h.tools)
+	runner.Jobs = h.jobs()
+	return runner
 }
+
+func (h *host) jobs() plan.Jobs { return plan.Jobs{Dir: filepath.Join(h.dir, jobdir.Name)} }
 
 // listen serves the host on the socket of root until it is closed, with
 // target as the first panel. The channel gets a failure to go on serving.

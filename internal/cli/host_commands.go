@@ -62,15 +62,7 @@ func (a *app) serveStdio(ctx context.Context, h *host, target string) error {
 		return a.relayStdio(ctx, h)
 	}
 	stdio := &mcp.IOTransport{Reader: io.NopCloser(a.stdin), Writer: keptOpen{a.stdout}}
-	ended := make(chan error, 1)
-	go func() { ended <- mcpserver.Serve(ctx, h.panels, stdio, h.toolsFor(target)) }()
-	// A client that has stopped reading must not delay the release.
-	select {
-	case err := <-ended:
-		return err
-	case <-ctx.Done():
-		return nil
-	}
+	return mcpserver.Serve(ctx, h.panels, stdio, h.toolsFor(target))
 }
 
 type keptOpen struct{ io.Writer }
@@ -101,7 +93,7 @@ func (a *app) relayStdio(ctx context.Context, h *host) error {
 }
 
 func (a *app) serveCommand() *cobra.Command {
-	flags := hostFlags{console: consoleFlags{enabled: true}}
+	flags := hostFlags{console: consoleFlags{enabled: true}, keepAudit: true}
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Host panels that several agents and plans share",
@@ -149,7 +141,7 @@ func (a *app) orientationCommand() *cobra.Command {
 				return fault.Errorf(errUsage, "the orientation must be portrait or landscape")
 			}
 			return a.withHost(cmd.Context(), &hostFlags{connect: true, cmd: cmd}, func(ctx context.Context, h *host, _ string) error {
-				client, err := h.connect(ctx, "")
+				client, err := h.runner().Connect(ctx, "")
 				if err != nil {
 					return err
 				}
@@ -161,7 +153,7 @@ func (a *app) orientationCommand() *cobra.Command {
 					return err
 				}
 				if text, ok := result.Content[0].(*mcp.TextContent); ok && result.IsError {
-					return errors.New(printable(text.Text))
+					return errors.New(text.Text)
 				}
 				return printJSON(a.stdout, result.StructuredContent)
 			})

@@ -23,7 +23,9 @@ type hostFlags struct {
 
 	// preferShared takes a live shared host when no flag asks for one inside the process.
 	preferShared bool
-	cmd          *cobra.Command
+	// keepAudit saves the audit in files, as a shared host does.
+	keepAudit bool
+	cmd       *cobra.Command
 }
 
 // configuringFlags are those that only a host inside this process can obey.

@@ -69,7 +69,7 @@ Exit codes: 0 passed, 1 failed, 2 invalid input, 124 out of time, 130 cancelled.
 			}
 			return cobra.ExactArgs(1)(cmd, args)
 		},
-		RunE: a.unblocked(func(ctx context.Context, args []string) error {
+		RunE: a.withQueuedStderr(func(ctx context.Context, args []string) error {
 			if schema {
 				_, err := a.stdout.Write(plan.Schema())
 				return err
@@ -121,19 +121,15 @@ func (a *app) readPlan(ctx context.Context, path string, variables []string) (*p
 }
 
 // withRunner has closed the host, and so released every device, when it returns.
-func (a *app) withRunner(ctx context.Context, flags *jobFlags, use func(*host, *plan.Runner) error) error {
+func (a *app) withRunner(ctx context.Context, flags *jobFlags, use func(*plan.Runner) error) error {
 	h, err := a.openHost(ctx, &flags.hostFlags)
 	if err != nil {
 		return err
 	}
-	err = use(h, &plan.Runner{
-		Connect: h.connect, Shared: h.shared(), Jobs: h.jobs(),
-		Timeout: time.Duration(flags.timeout), Labels: flags.labels(h), OnEvent: a.showEvent,
-	})
-	return errors.Join(err, h.close())
+	runner := h.runner()
+	runner.Timeout, runner.Labels, runner.OnEvent = time.Duration(flags.timeout), flags.labels(h), a.showEvent
+	return errors.Join(use(runner), h.close())
 }
-
-func (h *host) jobs() plan.Jobs { return plan.Jobs{Dir: filepath.Join(h.dir, "browser-jobs")} }
 
 func (f *jobFlags) targetsOrLocal() []string {
 	if len(f.targets) == 0 {
@@ -143,7 +139,7 @@ func (f *jobFlags) targetsOrLocal() []string {
 }
 
 func (a *app) checkPlan(ctx context.Context, flags *jobFlags, p *plan.Plan) error {
-	return a.withRunner(ctx, flags, func(_ *host, runner *plan.Runner) error {
+	return a.withRunner(ctx, flags, func(runner *plan.Runner) error {
 		for _, target := range flags.targetsOrLocal() {
 			if err := runner.Check(ctx, p, target); err != nil {
 				return err
@@ -162,10 +158,7 @@ func (a *app) runPlan(ctx context.Context, flags *jobFlags, p *plan.Plan, path s
 		report  *plan.Report
 		summary *plan.Summary
 	)
-	err := a.withRunner(ctx, flags, func(h *host, runner *plan.Runner) (err error) {
-		if err := h.checkNeeds(p); err != nil {
-			return err
-		}
+	err := a.withRunner(ctx, flags, func(runner *plan.Runner) (err error) {
 		if targets := flags.targetsOrLocal(); len(targets) == 1 {
 			report, err = runner.Run(ctx, p, targets[0])
 		} else {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -16,15 +15,16 @@ import (
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/grace"
 	"github.com/horizon-browser/sdk/internal/privatefile"
+	"github.com/horizon-browser/sdk/internal/termtext"
 	"github.com/horizon-browser/sdk/plan"
 	"github.com/horizon-browser/sdk/plan/goal"
 )
 
 var errOutput error = fault.Code("output_failed")
 
-// unblocked runs a job's command so that a stderr which nobody reads can
+// withQueuedStderr runs a job's command so that a stderr which nobody reads can
 // neither stall a job that holds a device nor outlast Ctrl-C.
-func (a *app) unblocked(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+func (a *app) withQueuedStderr(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		queue := newQueuedWriter(a.stderr)
@@ -68,16 +68,10 @@ func newQueuedWriter(out io.Writer) *queuedWriter {
 
 // Write keeps line breaks, and no other character by which a page's text could steer the terminal.
 func (w *queuedWriter) Write(text []byte) (int, error) {
-	var clean bytes.Buffer
-	for i, line := range bytes.Split(text, []byte("\n")) {
-		if i > 0 {
-			clean.WriteByte('\n')
-		}
-		clean.WriteString(printable(string(line)))
-	}
+	clean := termtext.Lines(string(text))
 	select {
 	case w.queue <- func() {
-		_, err := clean.WriteTo(w.out)
+		_, err := io.WriteString(w.out, clean)
 		w.err = cmp.Or(w.err, err)
 	}:
 	default:

@@ -27,7 +27,7 @@ No step is ever called twice. If the job stopped in a step, that step may have
 run: check, and then pass --on-uncertain skip. The job can then no longer pass.`,
 		Example: `  horizon-browser resume job-3f2c9a1e-5b7d-4c8a-9e10-6d4f2b8a7c55 --on-uncertain skip`,
 		Args:    cobra.ExactArgs(1),
-		RunE: a.unblocked(func(ctx context.Context, args []string) error {
+		RunE: a.withQueuedStderr(func(ctx context.Context, args []string) error {
 			if onUncertain != "fail" && onUncertain != "skip" {
 				return fault.Errorf(errUsage, "--on-uncertain takes fail or skip")
 			}
@@ -40,7 +40,7 @@ run: check, and then pass --on-uncertain skip. The job can then no longer pass.`
 				return err
 			}
 			var report *plan.Report
-			err = a.withRunner(ctx, &flags, func(_ *host, runner *plan.Runner) (err error) {
+			err = a.withRunner(ctx, &flags, func(runner *plan.Runner) (err error) {
 				report, err = runner.Resume(ctx, state.JobID, options)
 				return err
 			})

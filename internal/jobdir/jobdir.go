@@ -12,6 +12,9 @@ import (
 	"github.com/horizon-browser/sdk/internal/privatefile"
 )
 
+// Name is that of the folder of all jobs, under the root.
+const Name = "browser-jobs"
+
 var idSyntax = regexp.MustCompile(`^job-[A-Za-z0-9-]+$`)
 
 // NewID returns "job-" and a random UUID.
@@ -32,7 +35,7 @@ func Parent(chosen string) (string, error) {
 		return filepath.Abs(chosen)
 	}
 	root, err := privatefile.Root("")
-	return filepath.Join(root, "browser-jobs"), err
+	return filepath.Join(root, Name), err
 }
 
 // Lock takes the lock that a job's runner holds for as long as it lives. It
