@@ -104,6 +104,10 @@ func (o *opening) prepare(ctx context.Context) error {
 		"unhandledPromptBehavior": "ignore",
 		"timeouts":                map[string]int64{"pageLoad": serverTimeout.Milliseconds(), "script": serverTimeout.Milliseconds(), "implicit": 0},
 	}
+	if system := strings.ToLower(target.PlatformName); system == "ios" || system == "ipados" {
+		// A script that meets a navigation to another site is never answered, and would block the session for 120 s.
+		o.capabilities["appium:webviewAtomWaitTimeout"] = iosScriptTimeout.Milliseconds()
+	}
 	maps.Copy(o.capabilities, capabilities)
 
 	o.account = account

@@ -38,6 +38,9 @@ var defaultTiming = timing{
 // up on any command well within the time for a release.
 const serverTimeout = 20 * time.Second
 
+// iosScriptTimeout is twice as long as package page lets a script wait there.
+const iosScriptTimeout = 4 * time.Second
+
 // pause waits for d, and reports whether ctx is still alive.
 func pause(ctx context.Context, d time.Duration) bool {
 	select {

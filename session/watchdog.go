@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
@@ -76,7 +77,11 @@ func (s *Session) keepAlive(interval time.Duration) {
 		s.noteSent()
 		ctx, cancel := context.WithTimeout(s.alive, max(interval, serverTimeout))
 		err := s.Observe(ctx, func(ctx context.Context, driver *webdriver.Session) error {
-			_, err := driver.URL(ctx)
+			ask := driver.URL
+			if strings.EqualFold(driver.Capabilities().Text("platformName"), "Android") {
+				ask = driver.Window // There, any command for the page would dismiss an open dialog.
+			}
+			_, err := ask(ctx)
 			return err
 		})
 		cancel()

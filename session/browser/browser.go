@@ -118,14 +118,17 @@ func (b *Browser) startRemote(ctx context.Context, name string, opts Options) (p
 		// The manager would only repeat the session's failure.
 		return cmp.Or(b.remote.Release(ctx), closeManager(ctx))
 	}
-	b.backend = backendOf(target.BrowserName)
+	b.backend = backendOf(target.PlatformName, target.BrowserName)
 	pageOptions := opts.page()
 	pageOptions.Remote, pageOptions.Platform = true, target.PlatformName
 	b.Page = page.New(b.remote, pageOptions)
 	return page.Orientation(cmp.Or(opts.Session.Orientation, target.Orientation)), nil
 }
 
-func backendOf(browserName string) launch.Backend {
+func backendOf(platformName, browserName string) launch.Backend {
+	if strings.EqualFold(platformName, "iOS") || strings.EqualFold(platformName, "iPadOS") {
+		return launch.Safari // Every browser there has Safari's engine and driver.
+	}
 	switch strings.ToLower(browserName) {
 	case "safari", "iphone", "ipad":
 		return launch.Safari

@@ -53,11 +53,6 @@ func clickAvoidsInnerControls(s *scene) {
 	s.open(clickLog + `<div id=card ` + centred + `><i style="position:absolute;top:0;right:0">A</i><button id=remove>Delete</button></div>
 		<div id=wrapper ` + centred + `><button id=wrapped>Go</button></div>`)
 	s.ok(s.Click(s.ctx, page.CSS("#wrapper")))
-	if s.on(browsertest.IOS) { // It can tap only the centre.
-		s.fails(s.Click(s.ctx, page.CSS("#card")), page.ErrObscured, `button "Delete"`)
-		s.is("log", `["wrapped"]`)
-		return
-	}
 	s.ok(s.Click(s.ctx, page.CSS("#card")))
 	s.is("log", `["wrapped","card"]`)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"reflect"
@@ -15,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
 	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
 	"github.com/horizon-browser/sdk/session/page"
 	"github.com/horizon-browser/sdk/webdriver"
@@ -23,24 +25,49 @@ import (
 
 // TestBehaviour runs every scenario on every engine, in one browser for each.
 func TestBehaviour(t *testing.T) {
-	scenarios := slices.Concat(clickScenarios, fillScenarios, awkwardScenarios, lookScenarios, frameScenarios, screenScenarios, journeyScenarios, navigationScenarios, repeatScenarios)
-	// Last, as it can stop WebKitGTK drawing for good, and clicks and screenshots wait for a frame.
-	scenarios = append(scenarios, dialogOnLoad)
-	for _, engine := range browsertest.Engines {
+	scenarios := slices.Concat(clickScenarios, fillScenarios, awkwardScenarios, lookScenarios, frameScenarios, screenScenarios, journeyScenarios, navigationScenarios, repeatScenarios, phoneScenarios)
+	// No scenario may depend on another.
+	rand.New(rand.NewPCG(testenv.Seed(t), 0)).Shuffle(len(scenarios), reflect.Swapper(scenarios))
+	for _, engine := range engines() {
 		t.Run(string(engine), func(t *testing.T) {
 			t.Parallel()
-			extra := webdriver.Capabilities{}
-			if engine == browsertest.WebKit {
-				// When it waits for loads, its driver stalls on any command that comes during one.
-				extra["pageLoadStrategy"] = "none"
-			}
-			session, hub := browsertest.OpenWith(t, engine, extra)
+			session, hub := openEngine(t, engine)
 			for _, scenario := range scenarios {
 				name := runtime.FuncForPC(reflect.ValueOf(scenario).Pointer()).Name()
 				t.Run(name[strings.LastIndex(name, ".")+1:], func(t *testing.T) { scenario(newScene(t, engine, session, hub)) })
 			}
 		})
 	}
+}
+
+// TestDialogOnLoad has browsers of its own, as it can stop WebKitGTK drawing for good, and clicks and screenshots wait for a frame.
+func TestDialogOnLoad(t *testing.T) {
+	for _, engine := range engines() {
+		t.Run(string(engine), func(t *testing.T) {
+			t.Parallel()
+			session, hub := openEngine(t, engine)
+			dialogOnLoad(newScene(t, engine, session, hub))
+		})
+	}
+}
+
+func engines() []browsertest.Engine {
+	all := append([]browsertest.Engine{browsertest.AppiumIOS, browsertest.AppiumAndroid}, browsertest.Engines...)
+	if testenv.All() {
+		all = append(all, browsertest.AppiumIOS7)
+	}
+	return all
+}
+
+func openEngine(t *testing.T, engine browsertest.Engine) (*webdriver.Session, *webdrivertest.Hub) {
+	extra := webdriver.Capabilities{}
+	switch engine {
+	case browsertest.WebKit: // When it waits for loads, its driver stalls on any command that comes during one.
+		extra["pageLoadStrategy"] = "none"
+	case browsertest.AppiumIOS, browsertest.AppiumIOS7: // as package session asks
+		extra["appium:webviewAtomWaitTimeout"] = 4000
+	}
+	return browsertest.OpenWith(t, engine, extra)
 }
 
 // A scene is a fresh Page and a site of its own, on a browser that others have used.
@@ -80,7 +107,15 @@ func newScene(t testing.TB, engine browsertest.Engine, session *webdriver.Sessio
 	return s
 }
 
-func (s *scene) on(engines ...browsertest.Engine) bool { return slices.Contains(engines, s.engine) }
+// phones maps Appium's real code to the imitation of the same phone.
+var phones = map[browsertest.Engine]browsertest.Engine{
+	browsertest.AppiumIOS: browsertest.IOS, browsertest.AppiumIOS7: browsertest.IOS, browsertest.AppiumAndroid: browsertest.Android,
+}
+
+// on reports whether the engine is one of engines, in which a phone stands for both its imitation and Appium's real code.
+func (s *scene) on(engines ...browsertest.Engine) bool {
+	return slices.Contains(engines, s.engine) || slices.Contains(engines, phones[s.engine])
+}
 
 // only skips a scenario that is about our own logic or one driver, on the other engines.
 func (s *scene) only(engines ...browsertest.Engine) {

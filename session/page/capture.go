@@ -132,7 +132,7 @@ func (p *Page) StartCapture(ctx context.Context, opts CaptureOptions) (CaptureSt
 	}
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	c := &capture{
-		opts: opts, link: link, mask: p.mask, file: file,
+		opts: opts, link: link, mask: p.secrets.mask, file: file,
 		bodies: make(chan bodyRequest, pendingBodyLimit), cancel: cancel, ended: make(chan struct{}),
 	}
 	file.append(CaptureRecord{Kind: "capture_started"})
@@ -149,7 +149,7 @@ func (p *Page) StartCapture(ctx context.Context, opts CaptureOptions) (CaptureSt
 		return CaptureStatus{}, fault.Errorf(ErrCaptureFailed, "the browser did not start the capture: %w", err)
 	}
 	if opts.IncludeHTTPBodies {
-		p.update(func() { p.support.ResponseBodies = Supported })
+		p.known.setSupport(func(s *Support) { s.ResponseBodies = Supported })
 	}
 	return c.status(), nil
 }

@@ -1,8 +1,10 @@
 package page_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
@@ -20,11 +22,18 @@ var clickScenarios = []func(*scene){
 // clickLog records the id of whatever is clicked, and whether a script did it.
 const clickLog = `<script>log=[];addEventListener("click",e=>log.push(e.target.id+(e.isTrusted?"":" untrusted")))</script>`
 
-func (s *scene) clickCommand() string {
-	if s.on(browsertest.IOS) {
-		return "POST /session/*/element/*/click"
+// onClick aims a fault at the request that carries a click.
+func (s *scene) onClick(f webdrivertest.Fault) {
+	if f.Command = "POST /session/*/actions"; s.on(browsertest.IOS) {
+		f.Command, f.BodyContains = scriptCommand, "mobile: tap"
 	}
-	return "POST /session/*/actions"
+	s.hub.Inject(f)
+}
+
+// placeThePage gets over with the tap by which iOS finds the page on the screen.
+func (s *scene) placeThePage() {
+	s.open(`<button>First</button>`)
+	s.ok(s.Click(s.ctx, page.Name("First")))
 }
 
 func clickIsTrustedAndSingle(s *scene) {
@@ -80,30 +89,33 @@ func clickFollowsALink(s *scene) {
 
 func clickThatNeverArrivesFails(s *scene) {
 	s.only(browsertest.Chromium, browsertest.IOS)
+	s.placeThePage()
 	s.open(`<button>Pay</button>`)
-	s.hub.Inject(webdrivertest.Fault{Command: s.clickCommand(), NotRun: true})
-	before := s.hub.Count(s.clickCommand())
-	s.fails(s.Click(s.ctx, page.Name("Pay")), page.ErrInputFailed)
-	if sent := s.hub.Count(s.clickCommand()) - before; sent != 1 {
+	s.onClick(webdrivertest.Fault{NotRun: true})
+	requests := s.requests(func() { s.fails(s.Click(s.ctx, page.Name("Pay")), page.ErrInputFailed) })
+	if sent := len(slices.DeleteFunc(requests, func(r webdrivertest.Request) bool {
+		return !r.Is("POST /session/*/actions") && !bytes.Contains(r.Body, []byte("mobile: tap"))
+	})); sent != 1 {
 		s.Errorf("%d clicks were sent", sent)
 	}
 }
 
 func clickWhoseReplyIsLostIsNotRepeated(s *scene) {
 	s.only(browsertest.Chromium, browsertest.IOS, browsertest.Android)
+	s.placeThePage()
 	s.open(clickLog + `<button id=pay>Pay</button>`)
-	s.hub.Inject(webdrivertest.Fault{Command: s.clickCommand(), Drop: true})
+	s.onClick(webdrivertest.Fault{Drop: true})
 	s.fails(s.Click(s.ctx, page.Name("Pay")), page.ErrOutcomeUnknown)
 	s.hub.Inject(webdrivertest.Fault{BodyContains: `"op":"confirmInput"`, Drop: true})
 	s.fails(s.Click(s.ctx, page.Name("Pay")), page.ErrOutcomeUnknown)
-	s.hub.Inject(webdrivertest.Fault{Command: s.clickCommand(), Status: 404, Body: `{"value":{"error":"stale element reference"}}`})
+	s.onClick(webdrivertest.Fault{Status: 404, Body: `{"value":{"error":"stale element reference"}}`})
 	s.fails(s.Click(s.ctx, page.Name("Pay")), page.ErrOutcomeUnknown)
 	s.is("log", `["pay","pay","pay"]`)
 }
 
 // The page shifts between the check and the press, as it may in the 200 ms that a command travels.
 func clickThatWouldStrayIsStopped(s *scene) {
-	s.only(browsertest.Chromium, browsertest.Firefox, browsertest.WebKit)
+	s.only(browsertest.Chromium, browsertest.Firefox, browsertest.WebKit, browsertest.AppiumIOS, browsertest.AppiumIOS7)
 	s.open(clickLog + `<div style="height:150px"></div><button id=keep>Keep</button>
 		<button id=erase style="position:fixed;inset:0;width:100%;display:none">Erase</button>
 		<script>keep.addEventListener("mousemove",()=>{erase.style.display="";setTimeout(()=>erase.remove(),1500)},{once:true})</script>`)
@@ -136,7 +148,7 @@ func lostLookIsNoUnknownOutcome(s *scene) {
 }
 
 func clickThatSlipsFails(s *scene) {
-	s.only(browsertest.Chromium, browsertest.Android)
+	s.only(browsertest.Chromium, browsertest.Android, browsertest.IOS)
 	s.open(clickLog + `<div style="height:300px"><button id=shy onpointerdown="this.style.marginLeft='200px'">Shy</button></div>
 		<button id=menu onpointerdown="list.hidden=false">Menu</button><div id=list hidden style="position:fixed;inset:0"></div>`)
 	s.fails(s.Click(s.ctx, page.CSS("#shy")), page.ErrInputFailed, "moved away")
@@ -148,6 +160,7 @@ func clickThatSlipsFails(s *scene) {
 func clickNeverLandsOnTheNextPage(s *scene) {
 	s.only(browsertest.Chromium, browsertest.ChromiumPhone, browsertest.IOS, browsertest.Android)
 	next := s.serve(clickLog + `<button id=erase>Erase</button>`)
+	s.placeThePage()
 	s.open(`<button>Keep</button>`)
 	keep := s.ref("Keep")
 	release, done := make(chan struct{}), make(chan error)
@@ -155,6 +168,7 @@ func clickNeverLandsOnTheNextPage(s *scene) {
 	go func() { done <- s.Click(s.ctx, keep) }()
 	<-checked
 	err := s.session.Navigate(s.ctx, next)
+	s.await("!!window.erase&&performance.now()>200")
 	close(release)
 	s.fails(<-done, page.ErrStaleReference)
 	s.ok(err)

@@ -1,27 +1,84 @@
 package page
 
 import (
+	"cmp"
 	"context"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session/page/internal/script"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
 // Cookies returns the cookies that the page's address would be sent.
 func (p *Page) Cookies(ctx context.Context) (cookies []webdriver.Cookie, err error) {
-	err = p.doAtTop(ctx, func(ctx context.Context, c *command) (err error) {
-		cookies, err = c.wd.Cookies(ctx)
+	err = p.doAtTop(ctx, func(ctx context.Context, b *browser) error {
+		var listed []struct {
+			webdriver.Cookie
+			// Expires is how iOS gives the expiry, in milliseconds.
+			Expires float64 `json:"expires"`
+		}
+		err := b.wd.Do(ctx, http.MethodGet, "/cookie", nil, &listed)
+		cookies = make([]webdriver.Cookie, len(listed))
+		for i, each := range listed {
+			cookies[i] = each.Cookie
+			cookies[i].Expiry = cmp.Or(each.Expiry, max(each.Expires/1000, 0))
+		}
 		return err
 	})
 	return cookies, err
 }
 
-// SetCookie sets a cookie for the page's domain, so navigate there first.
+// SetCookie sets a cookie for the page's domain, so navigate there first. On
+// iOS an HTTPOnly one is [ErrUnsupported].
 func (p *Page) SetCookie(ctx context.Context, cookie webdriver.Cookie) error {
 	if cookie.Name == "" {
 		return fault.Errorf(ErrInvalidInput, "a cookie needs a name")
 	}
-	return p.doAtTop(ctx, func(ctx context.Context, c *command) error { return c.wd.AddCookie(ctx, cookie) })
+	return p.doAtTop(ctx, func(ctx context.Context, b *browser) error {
+		if b.platform.cookiesByScript {
+			return setCookieByScript(ctx, b, cookie)
+		}
+		return b.wd.AddCookie(ctx, cookie)
+	})
+}
+
+type cookieArgs struct {
+	Pair       string `json:"pair"`
+	Attributes string `json:"attributes"`
+}
+
+var setCookie = script.Op[cookieArgs, bool]{Name: "setCookie", Once: true}
+
+func setCookieByScript(ctx context.Context, b *browser, cookie webdriver.Cookie) error {
+	if cookie.HTTPOnly {
+		return fault.Errorf(ErrUnsupported, "on iOS only a server can set an HttpOnly cookie; sign in, or set it without HTTPOnly")
+	}
+	if strings.ContainsAny(cookie.Name+cookie.Value+cookie.Path+cookie.Domain+cookie.SameSite, ";\r\n") || strings.Contains(cookie.Name, "=") {
+		return fault.Errorf(ErrInvalidInput, "a cookie can hold no semicolon or line end, and its name no equals sign")
+	}
+	path := cmp.Or(cookie.Path, "/")
+	args := cookieArgs{cookie.Name + "=" + cookie.Value, "; path=" + path + "; domain=" + cookie.Domain + "; samesite=" + cookie.SameSite}
+	expiry := time.Unix(int64(cookie.Expiry), 0)
+	if cookie.Expiry != 0 {
+		args.Attributes += "; expires=" + expiry.UTC().Format(http.TimeFormat)
+	}
+	if cookie.Secure {
+		args.Attributes += "; secure"
+	}
+	var kept bool
+	if err := b.scripts.Resume(ctx, setCookie.With(args, &kept)); err != nil {
+		return err
+	}
+	// The page cannot see a cookie of another path, and one that has expired is meant to go.
+	here, _ := url.Parse(b.known.raw().URL)
+	if !kept && here != nil && strings.HasPrefix(here.Path, path) && (cookie.Expiry == 0 || expiry.After(time.Now())) {
+		return fault.Errorf(ErrInputFailed, "the browser refused the cookie %q; check its domain, and that a secure one is for an https page", cookie.Name)
+	}
+	return nil
 }
 
 // DeleteCookie removes the page's cookie of that name.
@@ -29,20 +86,20 @@ func (p *Page) DeleteCookie(ctx context.Context, name string) error {
 	if name == "" {
 		return fault.Errorf(ErrInvalidInput, "name the cookie, or use ClearCookies")
 	}
-	return p.doAtTop(ctx, func(ctx context.Context, c *command) error { return c.wd.DeleteCookie(ctx, name) })
+	return p.doAtTop(ctx, func(ctx context.Context, b *browser) error { return b.wd.DeleteCookie(ctx, name) })
 }
 
 // ClearCookies removes all of the page's cookies.
 func (p *Page) ClearCookies(ctx context.Context) error {
-	return p.doAtTop(ctx, func(ctx context.Context, c *command) error { return c.wd.DeleteCookies(ctx) })
+	return p.doAtTop(ctx, func(ctx context.Context, b *browser) error { return b.wd.DeleteCookies(ctx) })
 }
 
-// doAtTop is do for a command that does not begin with a script, which would find the top by itself.
-func (p *Page) doAtTop(ctx context.Context, fn commandFunc) error {
-	return p.do(ctx, func(ctx context.Context, c *command) error {
-		if err := c.enter(ctx, ""); err != nil {
+// doAtTop is do for a command that begins with a request of the driver's own.
+func (p *Page) doAtTop(ctx context.Context, cmd command) error {
+	return p.do(ctx, func(ctx context.Context, b *browser) error {
+		if err := b.ready(ctx); err != nil {
 			return err
 		}
-		return fn(ctx, c)
+		return cmd(ctx, b)
 	})
 }

@@ -3,8 +3,10 @@ package page
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session/page/internal/script"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
@@ -38,59 +40,87 @@ func (p *Page) DismissDialog(ctx context.Context) (Dialog, error) {
 }
 
 func (p *Page) answerDialog(ctx context.Context, answer func(context.Context, *webdriver.Session) error) (dialog Dialog, err error) {
-	err = p.act(ctx, func(ctx context.Context, c *command) error {
-		text, err := c.wd.AlertText(ctx)
+	err = p.act(ctx, func(ctx context.Context, b *browser) error {
+		text, err := b.wd.AlertText(ctx)
 		if err == nil {
-			err = answer(ctx, c.wd)
+			err = answer(ctx, b.wd)
 		}
 		if errors.Is(err, webdriver.ErrNoSuchAlert) {
-			c.setDialog(nil)
+			b.dialogs.noneOpen()
 			return fault.Errorf(ErrNoDialog, "no dialog is open")
 		} else if err != nil {
 			return err
 		}
-		dialog.Text = c.clean(text, maxMessage)
-		c.setDialog(nil)
-		// This ends the watch of the click that opened the dialog, and notices a next dialog or page.
-		_, err = c.call(ctx, request{Op: "stopWatch", resumes: true}, nil)
-		_ = c.explain(ctx, err)
+		dialog.Text = b.secrets.clean(text, maxMessage)
+		b.dialogs.noneOpen()
+		b.dialogs.mayOpen()
+		// This ends the watch of the click that opened the dialog, overtakes any script
+		// that the dialog held up, and notices a next dialog or page.
+		_ = b.explain(ctx, b.scripts.Resume(ctx, endWatch.With(script.None{}, nil)))
 		return nil
 	})
 	return dialog, err
 }
 
-func (c *command) setDialog(dialog *Dialog) {
-	if dialog != nil {
-		dialog.Text = shorten(dialog.Text, maxMessage)
-	}
-	c.update(func() { c.state.Dialog = dialog })
+// dialogs keeps requests away from an open dialog.
+type dialogs struct {
+	wd    *webdriver.Session
+	known *known
+	// fragile says that any request would dismiss one, so we must ask first.
+	fragile bool
+	// noneAt is when none was last seen to be open, unless there has been input since.
+	noneAt time.Time
 }
 
-// noteDialog records the dialog that err reports. Some servers leave its text out.
-func (c *command) noteDialog(ctx context.Context, err error) {
-	var dialog Dialog
-	if e, ok := errors.AsType[*webdriver.Error](err); ok {
-		dialog.Text = e.AlertText
-	}
-	if dialog.Text == "" {
-		dialog.Text, _ = c.wd.AlertText(ctx)
-	}
-	c.setDialog(&dialog)
+// freshAnswer is how long an answer is as good as asking again: a dialog can open while any request travels.
+const freshAnswer = 100 * time.Millisecond
+
+func (d *dialogs) noneOpen() {
+	d.noneAt = time.Now()
+	d.known.setState(func(s *State) { s.Dialog = nil })
 }
 
-// sawDialog reports whether err means that a dialog is open, and records that dialog.
-func (c *command) sawDialog(ctx context.Context, err error) bool {
-	if errors.Is(err, webdriver.ErrUnexpectedAlert) {
-		c.noteDialog(ctx, err)
-		return true
+func (d *dialogs) mayOpen() { d.noneAt = time.Time{} }
+
+// check fails if a dialog is open. It costs a request only if one was, or if one must not be met.
+func (d *dialogs) check(ctx context.Context) error {
+	if d.known.raw().Dialog == nil && (!d.fragile || time.Since(d.noneAt) < freshAnswer) {
+		return nil
 	}
-	return errors.Is(err, ErrDialogOpen)
+	return d.ask(ctx)
 }
 
-func (c *command) dialogError(preface string) error {
+// ask fails if a dialog is open.
+func (d *dialogs) ask(ctx context.Context) error {
+	text, err := d.wd.AlertText(ctx)
+	switch {
+	case errors.Is(err, webdriver.ErrNoSuchAlert):
+		d.noneOpen()
+		return nil
+	case err != nil:
+		return err
+	}
+	return d.opened(text)
+}
+
+func (d *dialogs) opened(text string) error {
+	d.known.setState(func(s *State) { s.Dialog = &Dialog{Text: text} })
+	return fault.Errorf(ErrDialogOpen, "a dialog is open, saying %q; accept or dismiss it", text)
+}
+
+// explain records the dialog that a request met. Some servers leave its text out.
+func (d *dialogs) explain(ctx context.Context, met error) error {
 	var text string
-	if dialog := c.State().Dialog; dialog != nil {
-		text = dialog.Text
+	if e, ok := errors.AsType[*webdriver.Error](met); ok {
+		text = e.AlertText
 	}
-	return fault.Errorf(ErrDialogOpen, "%sa dialog is open, saying %q; accept or dismiss it", preface, text)
+	if text != "" && !d.fragile {
+		return d.opened(text)
+	}
+	if err := d.ask(ctx); errors.Is(err, ErrDialogOpen) {
+		return err
+	} else if err != nil {
+		return d.opened(text)
+	}
+	return fault.Errorf(ErrDialogDismissed, "a dialog %q opened just as a request arrived, and the driver dismissed it; look at the page", text)
 }

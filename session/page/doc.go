@@ -22,5 +22,3 @@
 // A call waits for the page for [Options.Timeout], or until shortly before its
 // context's deadline if that comes first, and then names what was in the way.
 package page
-
-//go:generate node script/bundle.mjs

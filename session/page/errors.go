@@ -1,6 +1,11 @@
 package page
 
-import "github.com/horizon-browser/sdk/internal/fault"
+import (
+	"errors"
+	"slices"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+)
 
 // Failures of finding and using a target, for errors.Is. Nothing was sent to the page.
 var (
@@ -47,10 +52,13 @@ var (
 	// ErrDialogOpen means that a dialog must be answered first.
 	ErrDialogOpen error = fault.Code("dialog_open")
 	ErrNoDialog   error = fault.Code("no_dialog")
+	// ErrDialogDismissed means that a dialog opened just as a request arrived, and
+	// the driver dismissed it. Android's cannot be told to leave dialogs alone.
+	ErrDialogDismissed error = fault.Code("dialog_dismissed")
 	// ErrTabClosed means that the current tab closed. Another has been selected.
 	ErrTabClosed error = fault.Code("tab_closed")
 	ErrNoSuchTab error = fault.Code("no_such_tab")
-	// ErrBusy means that [Page.LiveFrame] gave way to a command.
+	// ErrBusy means that [Page.LiveFrame] gave way to a command, or that a call's time ran out behind another.
 	ErrBusy                error = fault.Code("page_busy")
 	ErrUnsupported         error = fault.Code("unsupported_backend")
 	ErrViewportFixed       error = fault.Code("remote_viewport_fixed")
@@ -66,3 +74,18 @@ var (
 	ErrOrientationTimeout   error = fault.Code("orientation_timeout")
 	ErrOrientationNavigated error = fault.Code("orientation_navigation_invalidated")
 )
+
+// A cleanedError matches what its cause does, but hides the cause's message.
+type cleanedError struct {
+	text  string
+	cause error
+}
+
+func (e *cleanedError) Error() string        { return e.text }
+func (e *cleanedError) Code() string         { return fault.CodeOf(e.cause) }
+func (e *cleanedError) Is(target error) bool { return errors.Is(e.cause, target) }
+
+// isAny reports whether err matches one of targets.
+func isAny(err error, targets ...error) bool {
+	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
+}

@@ -7,14 +7,10 @@ import (
 	"errors"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
-	"github.com/horizon-browser/sdk/webdriver"
+	"github.com/horizon-browser/sdk/session/page/internal/script"
 )
-
-// syntaxPattern tells a script that did not compile, and so did not run.
-var syntaxPattern = regexp.MustCompile(`(?i)SyntaxError|unexpected (token|identifier|keyword|end|string|number)|missing \)`)
 
 // Evaluate runs a JavaScript expression in the top document, at most once, and
 // returns its value as JSON; undefined is null. The expression may use await,
@@ -25,61 +21,82 @@ func (p *Page) Evaluate(ctx context.Context, expression string) (value json.RawM
 	if source == "" || len(expression) > maxExpression {
 		return nil, fault.Errorf(ErrInvalidInput, "an expression must have 1 to %d bytes", maxExpression)
 	}
-	err = p.act(ctx, func(ctx context.Context, c *command) (err error) {
-		value, err = c.evaluate(ctx, source)
-		if e, ok := errors.AsType[*webdriver.Error](err); ok && errors.Is(err, webdriver.ErrJavaScript) && (e.Message == "" || syntaxPattern.MatchString(e.Message)) {
+	err = p.act(ctx, func(ctx context.Context, b *browser) error {
+		outcome, err := evaluate(ctx, b, source)
+		if err == nil && outcome.Unstarted { // It did not compile as an expression.
 			quoted, _ := json.Marshal(source)
-			value, err = c.evaluate(ctx, "(0,eval)("+string(quoted)+")")
+			outcome, err = evaluate(ctx, b, "(0,eval)("+string(quoted)+")")
 		}
-		if errors.Is(err, ErrDocumentChanged) {
-			return fault.Errorf(ErrDocumentChanged, "the page navigated before the expression gave its value; it was not run again")
+		if err == nil {
+			value, err = outcome.value(b.secrets)
 		}
 		return err
 	})
 	return value, err
 }
 
-func (c *command) evaluate(ctx context.Context, expression string) (json.RawMessage, error) {
-	c.evaluations++
-	if _, err := c.look(ctx, request{Op: "allowEvaluation", ID: c.evaluations}, nil); err != nil {
-		return nil, err
+type evaluationArgs struct {
+	ID    int `json:"id"`
+	Limit int `json:"limit"`
+}
+
+type evaluated struct {
+	JSON, Error string
+	Unstarted   bool
+}
+
+var (
+	startEvaluation  = script.Op[evaluationArgs, script.None]{Name: "startEvaluation", Once: true}
+	evaluationResult = script.Op[evaluationArgs, evaluated]{Name: "evaluationResult"}
+)
+
+func evaluate(ctx context.Context, b *browser, expression string) (outcome evaluated, err error) {
+	// The first request finds the document, and any dialog. The expression can then run nowhere else.
+	if err := b.scripts.Ask(ctx, script.Ping.With(script.None{}, nil)); err != nil {
+		return outcome, err
 	}
-	req := request{Op: "evaluate", ID: c.evaluations, Limit: maxResult, expression: expression, resumes: true}
-	var outcome struct{ JSON, Error string }
-	for {
-		req.Patience = max(1, min(slice, time.Until(c.until)).Milliseconds())
-		_, err := c.call(ctx, req, &outcome)
-		if err == nil {
-			break
-		}
-		if errors.Is(err, context.DeadlineExceeded) || (mayMend(err) && !c.pause(ctx, 50*time.Millisecond)) {
-			return nil, fault.Errorf(ErrEvaluationTimeout, "the expression did not finish in time; it may still be running")
-		} else if !mayMend(err) {
-			return nil, err
-		}
-		req.expression = ""
+	b.evaluations++
+	args := evaluationArgs{b.evaluations, maxResult}
+	result := evaluationResult.With(args, &outcome)
+	err = b.scripts.ResumeAwait(ctx, startEvaluation.With(args, nil).WithExpression(expression), result)
+	if script.IsInterrupted(err) {
+		b.dialogs.mayOpen()
 	}
+	if script.IsInterrupted(err) || (script.WaitingMayHelp(err) && !b.deadline.Passed()) {
+		err = b.scripts.ResumeAwait(ctx, result)
+	}
+	b.dialogs.mayOpen()
+	switch {
+	case errors.Is(err, ErrDocumentChanged):
+		err = fault.Errorf(ErrDocumentChanged, "the page navigated before the expression gave its value; it was not run again")
+	case errors.Is(err, context.DeadlineExceeded):
+		err = fault.Errorf(ErrEvaluationTimeout, "the expression did not finish in time; it may still be running")
+	}
+	return outcome, err
+}
+
+func (outcome evaluated) value(secrets *secrets) (json.RawMessage, error) {
 	switch {
 	case outcome.Error != "":
-		return nil, fault.Errorf(ErrJavaScript, "the expression threw: %s", c.clean(outcome.Error, maxMessage))
+		return nil, fault.Errorf(ErrJavaScript, "the expression threw: %s", secrets.clean(outcome.Error, maxMessage))
 	case len(outcome.JSON) > maxResult:
 		return nil, fault.Errorf(ErrResultTooLarge, "the result is over 1 MiB; return less")
 	case !json.Valid([]byte(outcome.JSON)):
-		return nil, malformed()
+		return nil, script.Malformed()
 	}
-	return c.cleanJSON([]byte(outcome.JSON)), nil
+	return cleanJSON([]byte(outcome.JSON), secrets), nil
 }
 
 var jsonScalarPattern = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?[0-9][0-9.eE+-]*`)
 
 // cleanJSON masks secrets in valid JSON, and mends halves of surrogate pairs.
-func (p *Page) cleanJSON(data []byte) json.RawMessage {
+func cleanJSON(data []byte, secrets *secrets) json.RawMessage {
 	return jsonScalarPattern.ReplaceAllFunc(data, func(scalar []byte) []byte {
 		text := string(scalar)
 		if scalar[0] == '"' {
 			_ = json.Unmarshal(scalar, &text) // It is valid.
 		}
-		cleaned := p.clean(text, 4*maxResult)
+		cleaned := secrets.mask(text)
 		if cleaned == text && !bytes.Contains(scalar, []byte(`\ud`)) {
 			return scalar
 		}
@@ -89,16 +106,4 @@ func (p *Page) cleanJSON(data []byte) json.RawMessage {
 		_ = encoder.Encode(cleaned) // A string always encodes.
 		return bytes.TrimSpace(quoted.Bytes())
 	})
-}
-
-// script runs a short synchronous script in the driver's current frame, and decodes its result.
-func (c *command) script(ctx context.Context, result any, source string, args ...any) error {
-	raw, err := c.wd.Execute(ctx, source, args...)
-	if err != nil {
-		return c.scriptError(err)
-	}
-	if result != nil && json.Unmarshal(raw, result) != nil {
-		return malformed()
-	}
-	return nil
 }

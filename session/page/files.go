@@ -5,13 +5,17 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"mime"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session/page/internal/script"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
@@ -24,100 +28,153 @@ type File struct {
 
 const (
 	maxFiles = 32
-	// maxUpload bounds a file for a remote browser, which travels inside one JSON request.
+	// maxUpload bounds a file for a remote browser, which travels inside JSON.
 	maxUpload = 32 << 20
 )
 
 // SetFiles makes the files at paths those of a file input, which may be hidden,
 // and returns what the page then sees. For a remote browser each is first
-// uploaded to the hub, and may have 32 MiB. iOS takes no files.
+// sent there, and may have 32 MiB.
 //
 // Any readable path is accepted: confine paths that come from others.
-func (p *Page) SetFiles(ctx context.Context, target Target, paths ...string) (files []File, err error) {
-	if err := target.Validate(); err != nil {
+func (p *Page) SetFiles(ctx context.Context, target Target, paths ...string) ([]File, error) {
+	choice := &fileChoice{target: target, paths: slices.Clone(paths)}
+	if err := p.perform(ctx, choice); err != nil {
 		return nil, err
 	}
-	paths, sizes, err := p.checkFiles(paths)
-	if err != nil {
-		return nil, err
-	}
-	err = p.act(ctx, func(ctx context.Context, c *command) error {
-		if c.isIOS() {
-			return fault.Errorf(ErrUnsupported, "Safari on iOS takes no files through WebDriver")
-		}
-		if err := c.upload(ctx, paths); err != nil {
-			return err
-		}
-		r, err := c.await(ctx, request{Op: "prepareFiles", Target: target, Count: len(paths)}, nil)
-		if err != nil {
-			return err
-		}
-		if err := c.sendKeys(ctx, r, strings.Join(paths, "\n")); err != nil {
-			return c.inputError(ctx, "the choice of files", err)
-		}
-		if _, err := c.call(ctx, request{Op: "readFiles", resumes: true}, &files); err != nil {
-			return unconfirmed("the choice of files", err)
-		}
-		return c.checkChosen(target, files, sizes)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return files, nil
+	return choice.received, nil
 }
 
-func (p *Page) checkFiles(paths []string) (absolute []string, sizes []int64, err error) {
-	if len(paths) == 0 || len(paths) > maxFiles {
-		return nil, nil, fault.Errorf(ErrInvalidInput, "give 1 to %d files", maxFiles)
+// fileChoice is the action of [Page.SetFiles].
+type fileChoice struct {
+	target          Target
+	paths           []string
+	files, received []File
+}
+
+type (
+	prepareFilesArgs struct {
+		Count int `json:"count"`
 	}
-	for _, path := range paths {
+	filePiece struct {
+		File  int    `json:"file"`
+		Index int    `json:"index"`
+		Bytes []byte `json:"base64"`
+	}
+	assignFilesArgs struct {
+		Files []File `json:"files"`
+	}
+)
+
+var (
+	prepareFiles   = script.Op[prepareFilesArgs, script.None]{Name: "prepareFiles"}
+	storeFilePiece = script.Op[filePiece, script.None]{Name: "storeFilePiece"}
+	assignFiles    = script.Op[assignFilesArgs, script.None]{Name: "assignFiles", Once: true}
+	readFiles      = script.Op[script.None, []File]{Name: "readFiles"}
+)
+
+func (f *fileChoice) String() string { return "the choice of files for " + f.target.String() }
+
+func (f *fileChoice) validate() error {
+	if err := f.target.Validate(); err != nil {
+		return err
+	}
+	if len(f.paths) == 0 || len(f.paths) > maxFiles {
+		return fault.Errorf(ErrInvalidInput, "give 1 to %d files", maxFiles)
+	}
+	for i, path := range f.paths {
 		info, statErr := os.Stat(path)
 		path, absErr := filepath.Abs(path)
-		switch err := errors.Join(statErr, absErr); {
-		case err != nil:
-			return nil, nil, fault.Errorf(ErrInvalidInput, "cannot use the file: %w", err)
-		case !info.Mode().IsRegular() || strings.ContainsAny(path, "\r\n"):
-			return nil, nil, fault.Errorf(ErrInvalidInput, "%q must be a regular file, with no line end in its path", path)
-		case p.opts.Remote && info.Size() > maxUpload:
-			return nil, nil, fault.Errorf(ErrFileTooLarge, "%q is over the %d MiB that can be sent to a remote browser", path, maxUpload>>20)
+		if err := errors.Join(statErr, absErr); err != nil {
+			return fault.Errorf(ErrInvalidInput, "cannot use the file: %w", err)
 		}
-		absolute, sizes = append(absolute, path), append(sizes, info.Size())
+		if !info.Mode().IsRegular() || strings.ContainsAny(path, "\r\n") {
+			return fault.Errorf(ErrInvalidInput, "%q must be a regular file, with no line end in its path", path)
+		}
+		mediaType, _, _ := strings.Cut(mime.TypeByExtension(filepath.Ext(path)), ";")
+		f.paths[i], f.files = path, append(f.files, File{filepath.Base(path), info.Size(), mediaType})
 	}
-	return absolute, sizes, nil
+	return nil
 }
 
-func (c *command) checkChosen(target Target, files []File, sizes []int64) error {
-	if len(files) != len(sizes) {
-		return fault.Errorf(ErrInputFailed, "%s received %d of %d files", target, len(files), len(sizes))
+func (f *fileChoice) prepare(ctx context.Context, b *browser) (in input, err error) {
+	for i, file := range f.files {
+		if file.Size > maxUpload && (b.opts.Remote || b.platform.filesByScript) {
+			return in, fault.Errorf(ErrFileTooLarge, "%q is over the %d MiB that can be sent to a remote browser", f.paths[i], maxUpload>>20)
+		}
 	}
-	for i := range files {
-		file := &files[i]
-		if file.Name, file.MIME = c.clean(file.Name, maxName), c.clean(file.MIME, 255); file.Size != sizes[i] {
-			return fault.Errorf(ErrInputFailed, "%s received %d of the %d bytes of %q", target, file.Size, sizes[i], file.Name)
+	paths := slices.Clone(f.paths)
+	if b.opts.Remote && !b.platform.filesByScript {
+		if err := upload(ctx, b.wd, paths); err != nil {
+			return in, err
+		}
+	}
+	if err := b.scripts.Await(ctx, prepareFiles.On(f.target.script(), prepareFilesArgs{len(paths)}, nil)); err != nil {
+		return in, err
+	}
+	in.confirm = func(ctx context.Context) (finding, error) { return f.confirm(ctx, b) }
+	if in.synthetic = b.platform.filesByScript; in.synthetic {
+		in.send = func(ctx context.Context) error {
+			return b.scripts.Resume(ctx, assignFiles.With(assignFilesArgs{f.files}, nil))
+		}
+		return in, storeInPage(ctx, b.scripts, paths)
+	}
+	element, err := b.scripts.Element(ctx)
+	in.send = func(ctx context.Context) error { return element.SendKeys(ctx, strings.Join(paths, "\n")) }
+	return in, err
+}
+
+func (f *fileChoice) confirm(ctx context.Context, b *browser) (finding, error) {
+	if err := b.scripts.Resume(ctx, readFiles.With(script.None{}, &f.received)); err != nil {
+		return finding{}, err
+	}
+	if len(f.received) != len(f.files) {
+		return finding{notTaken, fmt.Sprintf("the input received %d of %d files", len(f.received), len(f.files))}, nil
+	}
+	for i := range f.received {
+		file := &f.received[i]
+		if file.Name, file.MIME = b.secrets.clean(file.Name, maxName), b.secrets.clean(file.MIME, 255); file.Size != f.files[i].Size {
+			return finding{notTaken, fmt.Sprintf("the input received %d of the %d bytes of %q", file.Size, f.files[i].Size, file.Name)}, nil
+		}
+	}
+	return finding{}, nil
+}
+
+// filePieceSize keeps each script well within the few seconds that iOS gives it.
+const filePieceSize = 512 << 10
+
+// storeInPage sends the files' content to the document of the prepared input.
+func storeInPage(ctx context.Context, scripts *script.Conn, paths []string) error {
+	for i, path := range paths {
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return fault.Errorf(ErrInvalidInput, "cannot read the file: %w", err)
+		}
+		for index, piece := range slices.Collect(slices.Chunk(content, filePieceSize)) {
+			if err := scripts.Resume(ctx, storeFilePiece.With(filePiece{i, index, piece}, nil)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
 // upload sends the files to a remote browser's machine, and replaces paths with theirs there.
-func (c *command) upload(ctx context.Context, paths []string) error {
-	if !c.opts.Remote {
-		return nil
-	}
+func upload(ctx context.Context, wd *webdriver.Session, paths []string) error {
 	for i, path := range paths {
 		archive, err := zipped(path)
 		if err != nil {
 			return fault.Errorf(ErrInvalidInput, "cannot read the file: %w", err)
 		}
 		body := map[string][]byte{"file": archive}
-		err = c.wd.Do(ctx, http.MethodPost, "/se/file", body, &paths[i])
+		err = wd.Do(ctx, http.MethodPost, "/se/file", body, &paths[i])
 		if errors.Is(err, webdriver.ErrUnsupported) { // Selenium 3's name for it
-			err = c.wd.Do(ctx, http.MethodPost, "/file", body, &paths[i])
+			err = wd.Do(ctx, http.MethodPost, "/file", body, &paths[i])
 		}
 		if errors.Is(err, webdriver.ErrUnsupported) {
 			return fault.Errorf(ErrUnsupported, "this hub takes no files")
 		} else if err != nil {
-			return err
+			return script.Harmless(ctx, err)
 		}
 	}
 	return nil

@@ -102,7 +102,7 @@ func fillRefusesWithoutTouching(s *scene) {
 }
 
 func fillWhoseKeysAreLost(s *scene) {
-	s.only(browsertest.IOS)
+	s.only(browsertest.Chromium, browsertest.Android, browsertest.IOS)
 	s.open(`<input id=field value=old><input id=word type=password>`)
 	s.hub.Inject(webdrivertest.Fault{Command: "POST /session/*/element/*/value", NotRun: true, Times: -1})
 	s.ok(s.Fill(s.ctx, page.CSS("#field"), "new"))
@@ -201,10 +201,6 @@ func setFiles(s *scene) {
 	s.ok(os.WriteFile(notes, []byte("hello"), 0o600))
 	s.ok(os.WriteFile(photo, []byte("png"), 0o600))
 	files, err := s.SetFiles(s.ctx, page.CSS("#many"), notes, photo)
-	if s.on(browsertest.IOS) {
-		s.fails(err, page.ErrUnsupported)
-		return
-	}
 	if want := []page.File{{"nötes 1.txt", 5, "text/plain"}, {"photo.png", 3, "image/png"}}; err != nil || !slices.Equal(files, want) {
 		s.Fatalf("SetFiles = %v, %v", files, err)
 	}

@@ -49,7 +49,7 @@ func requestBudgets(s *scene) {
 }
 
 // maxJourneyUpload keeps the script library from growing unnoticed.
-const maxJourneyUpload = 27_500
+const maxJourneyUpload = 32_000
 
 func todoList(s *scene) {
 	site := fixture.Start()

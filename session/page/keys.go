@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session/page/internal/script"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
@@ -95,12 +96,7 @@ func (p *Page) Press(ctx context.Context, target Target, key string, count int) 
 	if count < 1 || count > 100 {
 		return fault.Errorf(ErrInvalidInput, "press a key 1 to 100 times")
 	}
-	if err := target.validateOptional(); err != nil {
-		return err
-	}
-	return p.act(ctx, func(ctx context.Context, c *command) error {
-		return c.press(ctx, target, strings.Repeat(chord.key, count), chord.modifiers...)
-	})
+	return p.perform(ctx, press{target, strings.Repeat(chord.key, count), chord.modifiers})
 }
 
 // Type types one line of text into whatever has the focus, without replacing
@@ -109,30 +105,55 @@ func (p *Page) Type(ctx context.Context, text string) error {
 	if text == "" || len(text) > maxName || !utf8.ValidString(text) || !typeable(text) {
 		return fault.Errorf(ErrInvalidInput, "type one line of 1 to %d bytes, without tabs", maxName)
 	}
-	return p.act(ctx, func(ctx context.Context, c *command) error { return c.press(ctx, Target{}, text) })
+	return p.perform(ctx, press{keys: text})
 }
 
-func (c *command) press(ctx context.Context, target Target, keys string, modifiers ...string) error {
-	var focus struct{ Blind bool }
-	r, err := c.await(ctx, request{Op: "focusForKeys", Target: target}, &focus)
-	if err != nil {
-		return err
-	}
-	if c.isIOS() { // Key actions type nothing there.
-		err = c.sendKeys(ctx, r, strings.Join(modifiers, "")+keys)
-	} else {
-		err = c.wd.Perform(ctx, strokes(keys, modifiers...))
-	}
-	if err != nil {
-		return c.inputError(ctx, "the key press", err)
-	}
-	return c.confirm(ctx, "the key press", focus.Blind)
+// press is keys, as WebDriver writes them, with modifiers held.
+type press struct {
+	target    Target
+	keys      string
+	modifiers []string
 }
 
-func (c *command) sendKeys(ctx context.Context, r *reply, keys string) error {
-	element, err := c.element(ctx, r)
-	if err != nil {
-		return err
+var focusForKeys = script.Op[script.None, script.None]{Name: "focusForKeys"}
+
+func (press) String() string    { return "the key press" }
+func (p press) validate() error { return p.target.validateOptional() }
+
+func (p press) prepare(ctx context.Context, b *browser) (input, error) {
+	err := b.scripts.Await(ctx, focusForKeys.On(p.target.script(), script.None{}, nil))
+	if b.platform.keysByScript {
+		in := watched(b, scriptedKeys(b.scripts, script.Target{}, p.keys, p.modifiers...))
+		in.synthetic = true
+		return in, err
 	}
-	return element.SendKeys(ctx, keys)
+	return watched(b, performer(b.wd, strokes(p.keys, p.modifiers...))), err
+}
+
+type scriptedKeysArgs struct {
+	// Keys are named as in a KeyboardEvent.
+	Keys    []string `json:"keys"`
+	Shift   bool     `json:"shiftKey,omitempty"`
+	Control bool     `json:"ctrlKey,omitempty"`
+	Alt     bool     `json:"altKey,omitempty"`
+	Meta    bool     `json:"metaKey,omitempty"`
+}
+
+var pressByScript = script.Op[scriptedKeysArgs, script.None]{Name: "pressByScript", Once: true}
+
+// scriptedKeys is [strokes] made by script. A target must still have the focus.
+func scriptedKeys(scripts *script.Conn, target script.Target, keys string, modifiers ...string) func(context.Context) error {
+	args := scriptedKeysArgs{
+		Keys:  strings.Split(keys, ""),
+		Shift: slices.Contains(modifiers, webdriver.KeyShift), Control: slices.Contains(modifiers, webdriver.KeyControl),
+		Alt: slices.Contains(modifiers, webdriver.KeyAlt), Meta: slices.Contains(modifiers, webdriver.KeyMeta),
+	}
+	for name, key := range namedKeys {
+		for i := range args.Keys {
+			if args.Keys[i] == key && !typeable(key) {
+				args.Keys[i] = name
+			}
+		}
+	}
+	return func(ctx context.Context) error { return scripts.Resume(ctx, pressByScript.On(target, args, nil)) }
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/horizon-browser/sdk/session/page/internal/script"
 )
 
 // A line is one line of an outline.
@@ -32,7 +34,7 @@ func parseLine(text string) (l pageLine, ok bool) {
 	}
 	level, err := strconv.ParseUint(depth, 10, 16)
 	l.Depth = int(level)
-	return l, err == nil && isWords(l.Role) && isWords(l.States) && (l.Ref == "" || refPattern.MatchString(l.Ref))
+	return l, err == nil && isWords(l.Role) && isWords(l.States) && (l.Ref == "" || script.IsRef(l.Ref))
 }
 
 func isWords(text string) bool {
@@ -182,7 +184,7 @@ func difference(before, after []line) []line {
 		l.mark, changed[l.ref] = "+ ", l.ref != ""
 		changes = append(changes, l)
 	}
-	if len(before) > 0 && len(after) > 0 && documentOf(before[0].ref) != documentOf(after[0].ref) {
+	if len(before) > 0 && len(after) > 0 && script.DocumentOf(before[0].ref) != script.DocumentOf(after[0].ref) {
 		return changes
 	}
 	for _, l := range before {
@@ -193,6 +195,3 @@ func difference(before, after []line) []line {
 	}
 	return changes
 }
-
-// documentOf returns the letters of ref, which name its document.
-func documentOf(ref string) string { return strings.TrimRight(ref, "0123456789") }

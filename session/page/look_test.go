@@ -245,10 +245,10 @@ func malformedReplies(s *scene) {
 	s.only(browsertest.Chromium)
 	s.open(`<button>Pay</button>`)
 	for _, value := range []string{
-		`7`, `["not json"]`, `["{\"document\":\"a\",\"value\":{\"lines\":3}}"]`,
-		`["{\"document\":\"a\",\"value\":{\"lines\":\"0\\tlink [ref=a2]\\t\\ta1\"}}"]`,
-		`["{\"document\":\"a\",\"value\":{\"lines\":\"-1\\tbutton\\t\\ta1\"}}"]`,
-		`["{\"document\":\"a\",\"failure\":{\"code\":\"session_expired\"}}"]`,
+		`7`, `["not json"]`, `["{\"document\":\"a\",\"results\":[{\"lines\":3}]}"]`,
+		`["{\"document\":\"a\",\"results\":[{\"lines\":\"0\\tlink [ref=a2]\\t\\ta1\"}]}"]`,
+		`["{\"document\":\"a\",\"results\":[{\"lines\":\"-1\\tbutton\\t\\ta1\"}]}"]`,
+		`["{\"document\":\"a\",\"results\":[],\"failure\":{\"code\":\"session_expired\"}}"]`,
 	} {
 		s.hub.Inject(webdrivertest.Fault{Command: "POST /session/*/execute/async", Status: 200, Body: `{"value":` + value + `}`})
 		s.fails(errOf(s.Outline(s.ctx, page.OutlineOptions{})), page.ErrInvalidResult)

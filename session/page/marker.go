@@ -7,7 +7,7 @@ import (
 	"math"
 )
 
-// The marker of script/overlay.js, in CSS pixels: two squares, this far from the viewport's corner.
+// The marker of js/operations/overlay.js, in CSS pixels: two squares, this far from the viewport's corner.
 const (
 	markerInset = 40
 	markerSide  = 16

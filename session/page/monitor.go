@@ -3,7 +3,6 @@ package page
 import (
 	"context"
 	"errors"
-	"math"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -67,7 +66,7 @@ func (p *Page) listen(ctx context.Context) (*eventLink, error) {
 		}
 	}
 	if _, refused := errors.AsType[*bidi.Error](err); refused || errors.Is(err, bidi.ErrUnavailable) {
-		p.update(func() { p.support.NetworkCapture, p.support.ResponseBodies = Unsupported, Unsupported })
+		p.known.setSupport(func(s *Support) { s.NetworkCapture, s.ResponseBodies = Unsupported, Unsupported })
 		if p.opts.Remote && !offered {
 			return nil, fault.Errorf(ErrUnsupported, "network capture and console messages need BiDi, which this session lacks; set `bidi: true` on its target in the configuration if the provider offers it, or use a local browser")
 		}
@@ -76,7 +75,7 @@ func (p *Page) listen(ctx context.Context) (*eventLink, error) {
 		return nil, err
 	}
 	m.link.Store(link)
-	p.update(func() { p.support.NetworkCapture, p.support.ResponseBodies = Supported, Unverified })
+	p.known.setSupport(func(s *Support) { s.NetworkCapture, s.ResponseBodies = Supported, Unverified })
 	return link, nil
 }
 
@@ -95,15 +94,10 @@ func (m *monitor) liveLink() *eventLink {
 
 func (p *Page) handleEvent(event bidi.Event) {
 	if event.Method == "log.entryAdded" {
-		p.monitor.console.add(event.Params, p.mask)
+		p.monitor.console.add(event.Params, p.secrets.mask)
 	} else if c := p.monitor.capture.Load(); c != nil {
 		c.handle(event)
 	}
-}
-
-// mask hides the page's secrets in text of any length.
-func (p *Page) mask(text string) string {
-	return p.clean(text, math.MaxInt)
 }
 
 // CaptureSupport says how a page captures traffic.

@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/url"
 	"regexp"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/redact"
+	"github.com/horizon-browser/sdk/session/page/internal/script"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
@@ -96,12 +98,12 @@ func (p *Page) Navigate(ctx context.Context, address string, until ...Milestone)
 		return Navigation{}, fault.Errorf(ErrInvalidInput, "wait for dispatched, commit or dom_content_loaded")
 	}
 	began := time.Now()
-	err = p.act(ctx, func(ctx context.Context, c *command) error {
+	err = p.act(ctx, func(ctx context.Context, b *browser) error {
 		// A script may not leave for any other scheme.
 		if nav.Wait == UntilDispatched && strings.HasPrefix(address, "http") {
-			return c.dispatch(ctx, &nav)
+			return dispatch(ctx, b, &nav)
 		}
-		return c.navigate(ctx, &nav)
+		return navigate(ctx, b, &nav)
 	})
 	if err != nil {
 		return Navigation{}, err
@@ -110,21 +112,44 @@ func (p *Page) Navigate(ctx context.Context, address string, until ...Milestone)
 	return nav, nil
 }
 
-func (c *command) dispatch(ctx context.Context, nav *Navigation) error {
-	if _, err := c.look(ctx, request{Op: "loadStatus"}, nil); err != nil {
-		return err
+type leaveArgs struct {
+	URL string `json:"url"`
+}
+
+var leave = script.Op[leaveArgs, script.None]{Name: "leave", Once: true}
+
+// leaveByScript starts a navigation from the document that answered last, and does not wait.
+func leaveByScript(ctx context.Context, b *browser, address string) error {
+	began := time.Now()
+	err := b.scripts.Resume(ctx, leave.With(leaveArgs{address}, nil))
+	b.dialogs.mayOpen()
+	if gone, ok := errors.AsType[*script.GoneError](err); (ok && !gone.Began.Before(began)) || script.IsInterrupted(err) {
+		return nil
 	}
-	nav.State = Dispatched
-	_, err := c.change(ctx, request{Op: "leave", URL: nav.RequestedURL}, nil)
 	return err
 }
 
-func (c *command) navigate(ctx context.Context, nav *Navigation) error {
-	// Going to a fragment of the page, or from one blank page to another, makes no new document.
-	inPlace := func(load loadStatus) bool {
-		return (strings.Contains(nav.RequestedURL, "#") || nav.RequestedURL == "about:blank") && samePage(load.url, nav.RequestedURL)
+func dispatch(ctx context.Context, b *browser, nav *Navigation) error {
+	if err := b.scripts.Ask(ctx, script.Ping.With(script.None{}, nil)); err != nil {
+		return err
 	}
-	load, err := c.load(ctx, redact.URL(nav.RequestedURL), func() error { return c.wd.Navigate(ctx, nav.RequestedURL) }, inPlace)
+	nav.State = Dispatched
+	return leaveByScript(ctx, b, nav.RequestedURL)
+}
+
+func navigate(ctx context.Context, b *browser, nav *Navigation) error {
+	// Going to a fragment of the page, or from one blank page to another, makes no new document.
+	staysIn := func(address string) bool {
+		return (strings.Contains(nav.RequestedURL, "#") || nav.RequestedURL == "about:blank") && samePage(address, nav.RequestedURL)
+	}
+	var toFragment bool // A router may rewrite the address at once, so the one before counts too.
+	inPlace := func(load loadStatus) bool { return toFragment || staysIn(load.url) }
+	load, err := awaitLoad(ctx, b, redact.URL(nav.RequestedURL), inPlace, func() error {
+		if toFragment = staysIn(b.known.raw().URL); toFragment && b.platform.driverPageLoad > 0 {
+			return leaveByScript(ctx, b, nav.RequestedURL)
+		}
+		return b.wd.Navigate(ctx, nav.RequestedURL)
+	})
 	switch {
 	case err != nil:
 		return err
@@ -141,7 +166,7 @@ func (c *command) navigate(ctx context.Context, nav *Navigation) error {
 		}
 		return fault.Errorf(ErrNavigationFailed, "%s gave no page, so the old one stays: it is a download, has no content or cannot be reached", redact.URL(nav.RequestedURL))
 	}
-	state := c.State()
+	state := b.known.report(b.secrets)
 	nav.CommittedURL, nav.Title, nav.Status = &state.URL, &state.Title, load.Status
 	nav.Loading, nav.Redirected = load.Ready != "complete", !samePage(load.url, nav.RequestedURL)
 	if nav.Wait != UntilDOMContentLoaded {
@@ -169,25 +194,31 @@ func samePage(a, b string) bool {
 
 // Back goes one step back in history. At its start, nothing happens.
 func (p *Page) Back(ctx context.Context) error {
-	return p.traverse(ctx, "the previous page", (*webdriver.Session).Back)
+	return p.traverse(ctx, "the previous page", false, (*webdriver.Session).Back)
 }
 
 // Forward goes one step forward in history. At its end, nothing happens.
 func (p *Page) Forward(ctx context.Context) error {
-	return p.traverse(ctx, "the next page", (*webdriver.Session).Forward)
+	return p.traverse(ctx, "the next page", false, (*webdriver.Session).Forward)
 }
 
 // Reload loads the page again.
 func (p *Page) Reload(ctx context.Context) error {
-	return p.traverse(ctx, "the page", (*webdriver.Session).Refresh)
+	return p.traverse(ctx, "the page", true, (*webdriver.Session).Refresh)
 }
 
-func (p *Page) traverse(ctx context.Context, what string, step func(*webdriver.Session, context.Context) error) error {
-	return p.act(ctx, func(ctx context.Context, c *command) error {
-		// A step may restore an old document, stay in this one or go nowhere, so no sign of it is certain.
-		before, began := c.documents.top, time.Now()
-		settled := func(loadStatus) bool { return c.documents.top != before || time.Since(began) > 2*time.Second }
-		status, err := c.load(ctx, what, func() error { return step(c.wd, ctx) }, settled)
+func (p *Page) traverse(ctx context.Context, what string, reloads bool, step func(*webdriver.Session, context.Context) error) error {
+	return p.act(ctx, func(ctx context.Context, b *browser) error {
+		// Any other step may restore an old document, stay in this one or go nowhere, so no sign of it is certain.
+		var before, address string
+		var began time.Time
+		settled := func(load loadStatus) bool {
+			return !reloads && (b.scripts.Top() != before || load.url != address || time.Since(began) > 2*time.Second)
+		}
+		status, err := awaitLoad(ctx, b, what, settled, func() error {
+			before, address, began = b.scripts.Top(), b.known.raw().URL, time.Now()
+			return step(b.wd, ctx)
+		})
 		if err == nil && status.timedOut && !status.fresh {
 			return fault.Errorf(ErrNavigationFailed, "%s did not load in time; take a snapshot to see where the browser is", what)
 		}

@@ -56,21 +56,22 @@ func (p *Page) Rotate(ctx context.Context, want Orientation) (rotation Rotation,
 	if p.Support().Orientation == Unsupported {
 		return rotation, cannotRotate()
 	}
-	err = p.act(ctx, func(ctx context.Context, c *command) error {
-		before, err := c.measure(ctx, true)
+	err = p.act(ctx, func(ctx context.Context, b *browser) error {
+		_, err := measure(ctx, b, true)
 		if err != nil {
 			return err
 		}
-		c.update(func() { c.state.Orientation = "" })
-		err = c.wd.Do(ctx, http.MethodPost, "/orientation", map[string]string{"orientation": strings.ToUpper(string(want))}, nil)
+		before := b.scripts.Top()
+		b.known.setState(func(s *State) { s.Orientation = "" })
+		err = b.wd.Do(ctx, http.MethodPost, "/orientation", map[string]string{"orientation": strings.ToUpper(string(want))}, nil)
 		if err == nil {
-			clear(c.screen.areas)
-			c.documents.generation, c.documents.revision = c.documents.generation+1, 0
-			rotation, err = c.awaitOrientation(ctx, want, before, true)
+			clear(b.screen.areas)
+			b.versions.rotations++
+			rotation, err = awaitOrientation(ctx, b, want, before, true)
 		}
 		switch {
 		case errors.Is(err, webdriver.ErrUnsupported):
-			c.update(func() { c.support.Orientation = Unsupported })
+			b.known.setSupport(func(s *Support) { s.Orientation = Unsupported })
 			return cannotRotate()
 		case isAny(err, ErrOrientationMismatch, context.DeadlineExceeded):
 			return fault.Errorf(ErrOrientationTimeout, "the rotation was not confirmed in time, and may still happen: %s", err.Error())
@@ -93,11 +94,11 @@ func (p *Page) VerifyOrientation(ctx context.Context, want Orientation) (rotatio
 	if err := want.validate(); err != nil {
 		return rotation, err
 	}
-	err = p.do(ctx, func(ctx context.Context, c *command) error {
-		c.waitAtMost(ctx, min(c.opts.Timeout, 3*time.Second))
-		before, err := c.measure(ctx, true)
+	err = p.do(ctx, func(ctx context.Context, b *browser) error {
+		b.deadline.Set(ctx, min(b.opts.Timeout, 3*time.Second))
+		_, err := measure(ctx, b, true)
 		if err == nil {
-			rotation, err = c.awaitOrientation(ctx, want, before, false)
+			rotation, err = awaitOrientation(ctx, b, want, b.scripts.Top(), false)
 		}
 		if err != nil && !errors.Is(err, ErrOrientationMismatch) {
 			return fault.Errorf(ErrOrientationUnverified, "the orientation could not be measured: %w", err)
@@ -107,55 +108,57 @@ func (p *Page) VerifyOrientation(ctx context.Context, want Orientation) (rotatio
 	return rotation, err
 }
 
-// awaitOrientation polls until all witnesses say want. Unless it is needed, the device may be one that cannot be asked.
-func (c *command) awaitOrientation(ctx context.Context, want Orientation, before geometry, needDevice bool) (Rotation, error) {
+// awaitOrientation polls until device, screenshot and page are turned as wanted. Unless it is needed, the device may be one that cannot be asked.
+func awaitOrientation(ctx context.Context, b *browser, want Orientation, document string, needDevice bool) (Rotation, error) {
 	for {
 		var device string
-		err := c.wd.Do(ctx, http.MethodGet, "/orientation", nil, &device)
+		err := b.wd.Do(ctx, http.MethodGet, "/orientation", nil, &device)
 		asked := err == nil
 		if err != nil && (needDevice || !errors.Is(err, webdriver.ErrUnsupported)) {
 			return Rotation{}, err
 		}
-		g, dissent, err := c.dissent(ctx, want, device)
+		g, mismatch, err := findMismatch(ctx, b, want, device)
 		switch {
-		case errors.Is(err, ErrDocumentChanged) || (err == nil && math.Abs(g.Born-before.Born) > bornJitter):
+		case errors.Is(err, ErrDocumentChanged) || (err == nil && b.scripts.Top() != document):
 			return Rotation{}, fault.Errorf(ErrOrientationNavigated, "the page navigated while its orientation was checked; ask again")
 		case err != nil:
 			return Rotation{}, err
-		case dissent == "":
-			c.update(func() {
-				if c.state.Orientation, c.support.Orientation = want, Unsupported; asked {
-					c.support.Orientation = Supported
+		case mismatch == "":
+			b.known.setState(func(s *State) { s.Orientation = want })
+			b.known.setSupport(func(s *Support) {
+				if s.Orientation = Unsupported; asked {
+					s.Orientation = Supported
 				}
 			})
 			return Rotation{want, want, [2]int{int(math.Round(g.Width)), int(math.Round(g.Height))}}, nil
-		case !c.pause(ctx, 250*time.Millisecond):
-			return Rotation{}, fault.Errorf(ErrOrientationMismatch, "%s was asked for, but %s", want, dissent)
+		case !b.deadline.Pause(ctx, 250*time.Millisecond):
+			return Rotation{}, fault.Errorf(ErrOrientationMismatch, "%s was asked for, but %s", want, mismatch)
 		}
 	}
 }
 
-// dissent names the first witness that does not say want. The page is measured
+// findMismatch names the first of device, screenshot and page that is not turned as wanted.
+// The page is measured
 // last, so that the document is known to be the same for all of them.
-func (c *command) dissent(ctx context.Context, want Orientation, device string) (g geometry, dissent string, err error) {
+func findMismatch(ctx context.Context, b *browser, want Orientation, device string) (g geometry, mismatch string, err error) {
 	if device != "" && !strings.EqualFold(device, string(want)) {
-		dissent = fmt.Sprintf("the device says %q", shorten(strings.ToLower(device), 40))
-	} else if _, size, err := c.capture(ctx); err != nil {
+		mismatch = fmt.Sprintf("the device says %q", shorten(strings.ToLower(device), 40))
+	} else if _, size, err := takeScreenshot(ctx, b); err != nil {
 		return g, "", err
 	} else if orientationOf(size) != want {
-		dissent = fmt.Sprintf("the screenshot is %dx%d", size.X, size.Y)
+		mismatch = fmt.Sprintf("the screenshot is %dx%d", size.X, size.Y)
 	}
-	if g, err = c.measure(ctx, false); err == nil && dissent == "" && orientationOf(g.pixels()) != want {
-		dissent = fmt.Sprintf("the page is %.0fx%.0f", g.Width, g.Height)
+	if g, err = measure(ctx, b, false); err == nil && mismatch == "" && orientationOf(g.pixels()) != want {
+		mismatch = fmt.Sprintf("the page is %.0fx%.0f", g.Width, g.Height)
 	}
-	return g, dissent, err
+	return g, mismatch, err
 }
 
 // noticeRotation withdraws a verified orientation that a screenshot contradicts.
-func (c *command) noticeRotation(size image.Point) {
-	c.update(func() {
-		if c.state.Orientation != orientationOf(size) {
-			c.state.Orientation = ""
+func noticeRotation(known *known, size image.Point) {
+	known.setState(func(s *State) {
+		if s.Orientation != orientationOf(size) {
+			s.Orientation = ""
 		}
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session/page/internal/script"
 )
 
 // OutlineOptions choose the part of an outline to return.
@@ -45,8 +46,8 @@ const (
 	minOutlineBytes     = 256
 )
 
-// looks remembers outlines.
-type looks struct {
+// outlines remembers the latest ones.
+type outlines struct {
 	// whole is the last look at the whole page, which changes are measured from.
 	whole []line
 	// paged is the last outline, which a cursor continues; count tells it from earlier ones.
@@ -71,34 +72,34 @@ func (p *Page) Outline(ctx context.Context, opts OutlineOptions) (outline Outlin
 	if err != nil {
 		return outline, err
 	}
-	err = p.do(ctx, func(ctx context.Context, c *command) error {
+	err = p.do(ctx, func(ctx context.Context, b *browser) error {
 		if opts.Cursor != "" {
 			var count, from int
-			if _, err := fmt.Sscanf(opts.Cursor, "%d:%d", &count, &from); err != nil || count != c.looks.count || from <= 0 || from >= len(c.looks.paged) {
+			if _, err := fmt.Sscanf(opts.Cursor, "%d:%d", &count, &from); err != nil || count != b.outlines.count || from <= 0 || from >= len(b.outlines.paged) {
 				return fault.Errorf(ErrInvalidInput, "the cursor is not from the latest outline; take a new one without a cursor")
 			}
-			outline = c.looks.page(from, maxBytes)
+			outline = b.outlines.page(from, maxBytes)
 			return nil
 		}
-		lines, err := c.readOutline(ctx, opts.Scope)
+		lines, err := readOutline(ctx, b, opts.Scope)
 		if err != nil {
 			return err
 		}
 		if opts.Scope == (Target{}) {
-			if c.looks.whole = lines; strings.TrimSpace(opts.Search) == "" {
+			if b.outlines.whole = lines; strings.TrimSpace(opts.Search) == "" {
 				lines = foldOptions(lines)
 			}
 		}
-		state := c.State()
-		c.looks.paged, c.looks.head = search(lines, opts.Search), Outline{Version: c.nextVersion(), URL: state.URL, Title: state.Title}
-		c.looks.count++
-		outline = c.looks.page(0, maxBytes)
+		state := b.known.report(b.secrets)
+		b.outlines.paged, b.outlines.head = search(lines, opts.Search), Outline{Version: b.nextVersion(), URL: state.URL, Title: state.Title}
+		b.outlines.count++
+		outline = b.outlines.page(0, maxBytes)
 		return nil
 	})
 	return outline, err
 }
 
-func (l *looks) page(from, maxBytes int) Outline {
+func (l *outlines) page(from, maxBytes int) Outline {
 	outline := l.head
 	cursor := func(shown int) string { return fmt.Sprintf("%d:%d", l.count, from+shown) }
 	text, shown := render(l.paged[from:], maxBytes, func(shown, left int) string {
@@ -118,48 +119,50 @@ func (p *Page) Changes(ctx context.Context, maxBytes int) (changes string, err e
 	if maxBytes, err = outlineBytes(maxBytes); err != nil {
 		return "", err
 	}
-	err = p.do(ctx, func(ctx context.Context, c *command) error {
-		lines, err := c.readOutline(ctx, Target{})
+	err = p.do(ctx, func(ctx context.Context, b *browser) error {
+		lines, err := readOutline(ctx, b, Target{})
 		if err != nil {
 			return err
 		}
-		changes, _ = render(foldOptions(difference(c.looks.whole, lines)), maxBytes, func(_, left int) string {
+		changes, _ = render(foldOptions(difference(b.outlines.whole, lines)), maxBytes, func(_, left int) string {
 			return fmt.Sprintf("… %d more changes; take a snapshot", left)
 		})
-		c.looks.whole = lines
+		b.outlines.whole = lines
 		return nil
 	})
 	return changes, err
 }
 
-// pageOutline is an outline as the library sends it.
+// pageOutline is an outline as the script sends it.
 type pageOutline struct {
 	Lines string `json:"lines"`
 	Cut   bool   `json:"cut"`
 }
 
-func (c *command) readOutline(ctx context.Context, scope Target) ([]line, error) {
+var outlinePage = script.Op[script.None, pageOutline]{Name: "outline"}
+
+func readOutline(ctx context.Context, b *browser, scope Target) ([]line, error) {
 	var found pageOutline
-	if _, err := c.look(ctx, request{Op: "outline", Target: scope}, &found); err != nil {
+	if err := b.scripts.Ask(ctx, outlinePage.On(scope.script(), script.None{}, &found)); err != nil {
 		return nil, err
 	}
-	return c.appendLines(ctx, nil, found, 0, new(maxForeignFrames))
+	return appendLines(ctx, b, nil, found, 0, new(maxForeignFrames))
 }
 
-func (c *command) appendLines(ctx context.Context, lines []line, found pageOutline, depth int, framesLeft *int) ([]line, error) {
+func appendLines(ctx context.Context, b *browser, lines []line, found pageOutline, depth int, framesLeft *int) ([]line, error) {
 	for text := range strings.Lines(found.Lines) {
 		raw, ok := parseLine(strings.TrimSuffix(text, "\n"))
 		if !ok {
-			return nil, malformed()
+			return nil, script.Malformed()
 		}
 		raw.Depth += depth
-		raw.Name, raw.Value = c.clean(raw.Name, maxOutlineText), c.clean(raw.Value, maxName)
+		raw.Name, raw.Value = b.secrets.clean(raw.Name, maxOutlineText), b.secrets.clean(raw.Value, maxName)
 		var inner pageOutline
 		if states, foreign := strings.CutSuffix(raw.States, "foreign"); foreign && *framesLeft == 0 {
 			raw.States = states + "skipped"
 		} else if foreign {
 			*framesLeft--
-			reached, err := c.lookInFrame(ctx, raw.Ref, request{Op: "outline"}, &inner)
+			reached, err := askFrame(ctx, b.scripts, raw.Ref, outlinePage.With(script.None{}, &inner))
 			if err != nil {
 				return nil, err
 			}
@@ -168,7 +171,7 @@ func (c *command) appendLines(ctx context.Context, lines []line, found pageOutli
 			}
 		}
 		var err error
-		if lines, err = c.appendLines(ctx, raw.appendTo(lines), inner, raw.Depth+1, framesLeft); err != nil {
+		if lines, err = appendLines(ctx, b, raw.appendTo(lines), inner, raw.Depth+1, framesLeft); err != nil {
 			return nil, err
 		}
 	}

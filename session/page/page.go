@@ -3,15 +3,14 @@ package page
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"slices"
-	"strings"
-	"sync"
+	"errors"
+	"fmt"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/horizon-browser/sdk/internal/redact"
+	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
@@ -40,7 +39,7 @@ func (d direct) Observe(ctx context.Context, command func(context.Context, *webd
 // Options configure a [Page]. The zero value suits a browser on this machine.
 type Options struct {
 	// Remote says that the browser runs elsewhere: its size is fixed, it may
-	// rotate, and files must be uploaded to it.
+	// rotate, and files must be sent to it.
 	Remote bool
 	// Platform is the W3C platform name. "iOS" and "Android" select the input
 	// that works there. The default is what the session reports.
@@ -55,105 +54,63 @@ type Options struct {
 }
 
 // A Page is the current tab of one browser. It is safe for concurrent use, and
-// runs one command at a time.
+// runs one command at a time. Only [Page.Wait] lets others in while it waits.
 type Page struct {
-	driver Driver
-	opts   Options
-	key    string // names the script library on each document
-
+	driver  Driver
+	opts    Options
+	known   *known
+	secrets *secrets
 	monitor monitor
 
-	// turn is held for a command, and guards the fields down to mu.
-	turn        *semaphore.Weighted
-	documents   documents
-	inFrame     bool          // the driver may have been left in a frame
-	pageLoad    time.Duration // the driver's limit, once we have changed it
-	loadFailed  bool          // the last navigation ended on an error page
-	evaluations int
-	looks       looks
-	tabs        tabs
-	screen      screen
+	// busy is held for a command, and guards browser.
+	busy    *semaphore.Weighted
+	browser *browser
 
-	mu       sync.Mutex
-	state    State
-	support  Support
-	secrets  []string
-	private  []string // what was filled into fields whose values are never shown
-	redactor *redact.Redactor
+	waits       atomic.Int32 // calls of Wait that are running
+	lastWatched atomic.Int64 // when a live view last asked, in Unix milliseconds
 }
 
 // New returns the page of driver's browser. It sends nothing.
 func New(driver Driver, opts Options) *Page {
 	opts.Timeout = cmp.Or(opts.Timeout, 15*time.Second)
-	return &Page{
-		driver:    driver,
-		opts:      opts,
-		key:       "_" + rand.Text()[:8],
-		turn:      semaphore.NewWeighted(1),
-		documents: documents{equipped: map[string]bool{}, frameOf: map[string]string{}},
-		support:   initialSupport(opts),
+	p := &Page{
+		driver: driver, opts: opts, busy: semaphore.NewWeighted(1),
+		known: &known{support: initialSupport(opts)}, secrets: &secrets{callerMask: opts.Mask},
 	}
+	p.browser = newBrowser(opts, p.known, p.secrets)
+	return p
 }
 
-// State is what the last commands learned of the page.
-type State struct {
-	URL   string `json:"url"`
-	Title string `json:"title"`
-	// Dialog is the dialog that is known to be open.
-	Dialog *Dialog `json:"dialog,omitempty"`
-	// NewTabs are the ids of the tabs that the last command opened.
-	NewTabs []string `json:"new_tabs,omitempty"`
-	// Orientation is set only while it is verified.
-	Orientation Orientation `json:"orientation,omitempty"`
+// A command is what a method does while it has the browser.
+type command func(ctx context.Context, b *browser) error
+
+// do runs a command as the user's activity.
+func (p *Page) do(ctx context.Context, cmd command) error {
+	return p.exclusively(ctx, p.driver.Do, cmd)
 }
 
-// State returns what is known without a request, even while a command runs.
-func (p *Page) State() State {
-	p.mu.Lock()
-	state := p.state
-	p.mu.Unlock()
-	state.URL, state.Title = p.clean(state.URL, maxURL), p.clean(state.Title, maxName)
-	state.NewTabs = slices.Clone(state.NewTabs)
-	if state.Dialog != nil {
-		state.Dialog = &Dialog{Text: p.clean(state.Dialog.Text, maxMessage)}
-	}
-	return state
-}
-
-// update changes what [Page.State] and [Page.Support] report.
-func (p *Page) update(change func()) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	change()
-}
-
-// keepSecret masks secret in everything that is reported from now on.
-func (p *Page) keepSecret(secret string) {
-	p.update(func() {
-		if !slices.Contains(p.secrets, secret) {
-			p.secrets = append(p.secrets, secret)
-			p.redactor = redact.New(p.secrets...)
-		}
+// act is do for a command that may change the page. It forgets what the last one caused.
+func (p *Page) act(ctx context.Context, cmd command) error {
+	return p.do(ctx, func(ctx context.Context, b *browser) error {
+		b.known.setState(func(s *State) { s.NewTabs, s.Synthetic = nil, false })
+		return cmd(ctx, b)
 	})
 }
 
-// clean makes text from the page fit to report: valid, bounded and without secrets.
-func (p *Page) clean(text string, limit int) string {
-	p.mu.Lock()
-	redactor := p.redactor
-	p.mu.Unlock()
-	if p.opts.Mask != nil {
-		text = p.opts.Mask(text)
-	}
-	return shorten(redactor.String(text), limit)
-}
+// A lender is [Driver.Do] or [Driver.Observe].
+type lender func(context.Context, func(context.Context, *webdriver.Session) error) error
 
-// shorten cuts text to at most limit bytes, at a character's edge.
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
+func (p *Page) exclusively(ctx context.Context, lend lender, cmd command) error {
+	if err := ctx.Err(); err != nil {
+		return fmt.Errorf("the command did not start: %w", err)
 	}
-	return strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
+	if err := p.busy.Acquire(ctx, 1); errors.Is(err, context.DeadlineExceeded) {
+		return fault.Errorf(ErrBusy, "the command did not start, as another was still running: %w", err)
+	} else if err != nil {
+		return fmt.Errorf("the command did not start: %w", err)
+	}
+	defer p.busy.Release(1)
+	return p.browser.run(ctx, lend, cmd)
 }
 
 // Limits on input and on what is taken from a page, in bytes.

@@ -120,7 +120,7 @@ func measuringOutlivesALoad(s *scene) {
 	s.open("<title>Loaded</title>")
 	interrupt := func() {
 		s.hub.Inject(webdrivertest.Fault{
-			BodyContains: "return measure(", Status: http.StatusInternalServerError,
+			BodyContains: `"op":"measure"`, Status: http.StatusInternalServerError,
 			Body: `{"value":{"error":"javascript error","message":"Document was unloaded"}}`,
 		})
 	}

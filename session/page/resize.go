@@ -35,24 +35,24 @@ func (p *Page) Resize(ctx context.Context, size Size) (resized Resized, err erro
 			return Resized{}, fault.Errorf(ErrInvalidInput, "width and height must be 320 to 8000")
 		}
 	}
-	err = p.act(ctx, func(ctx context.Context, c *command) error {
-		g, err := c.measure(ctx, false)
+	err = p.act(ctx, func(ctx context.Context, b *browser) error {
+		g, err := measure(ctx, b, false)
 		if err != nil {
 			return err
 		}
 		if g.Touch { // chromedriver would undo it at the next navigation.
 			return fault.Errorf(ErrViewportUnsupported, "an emulated phone has a fixed size; resize a browser without emulation")
 		}
-		if c.screen.original == (Size{}) {
-			c.screen.original = g.size()
+		if b.screen.original == (Size{}) {
+			b.screen.original = g.size()
 		}
 		if size == (Size{}) {
-			size = c.screen.original
+			size = b.screen.original
 		}
-		if err := c.setViewport(ctx, g, size); err != nil {
+		if err := setViewport(ctx, b, g, size); err != nil {
 			return err
 		}
-		resized.Applied, err = c.awaitSize(ctx, size)
+		resized.Applied, err = awaitSize(ctx, b, size)
 		return err
 	})
 	return resized, err
@@ -61,18 +61,18 @@ func (p *Page) Resize(ctx context.Context, size Size) (resized Resized, err erro
 // size includes the scroll bars, as media queries do.
 func (g geometry) size() Size { return Size{g.InnerWidth, g.InnerHeight} }
 
-func (c *command) setViewport(ctx context.Context, g geometry, size Size) error {
+func setViewport(ctx context.Context, b *browser, g geometry, size Size) error {
 	// A Chromium window cannot be as narrow as a phone, so its viewport is set instead.
-	err := c.wd.Do(ctx, http.MethodPost, "/goog/cdp/execute", map[string]any{
+	err := b.wd.Do(ctx, http.MethodPost, "/goog/cdp/execute", map[string]any{
 		"cmd":    "Emulation.setDeviceMetricsOverride",
 		"params": map[string]any{"width": size.Width, "height": size.Height, "deviceScaleFactor": g.Ratio, "mobile": false},
 	}, nil)
 	if !errors.Is(err, webdriver.ErrUnsupported) {
 		return err
 	}
-	window, err := c.wd.WindowRect(ctx)
+	window, err := b.wd.WindowRect(ctx)
 	if err == nil {
-		_, err = c.wd.ResizeWindow(ctx, int(window.Width)+size.Width-g.InnerWidth, int(window.Height)+size.Height-g.InnerHeight)
+		_, err = b.wd.ResizeWindow(ctx, int(window.Width)+size.Width-g.InnerWidth, int(window.Height)+size.Height-g.InnerHeight)
 	}
 	if errors.Is(err, webdriver.ErrUnsupported) {
 		return fault.Errorf(ErrViewportUnsupported, "this browser cannot be resized")
@@ -80,14 +80,14 @@ func (c *command) setViewport(ctx context.Context, g geometry, size Size) error 
 	return err
 }
 
-func (c *command) awaitSize(ctx context.Context, want Size) (Size, error) {
-	c.waitAtMost(ctx, 2*time.Second)
+func awaitSize(ctx context.Context, b *browser, want Size) (Size, error) {
+	b.deadline.Set(ctx, 2*time.Second)
 	for {
-		g, err := c.measure(ctx, false)
+		g, err := measure(ctx, b, false)
 		if err != nil || g.size() == want {
 			return g.size(), err
 		}
-		if !c.pause(ctx, 100*time.Millisecond) {
+		if !b.deadline.Pause(ctx, 100*time.Millisecond) {
 			return g.size(), fault.Errorf(ErrViewportUnsupported, "the browser allows %dx%d, not %dx%d; Chromium takes any size", g.size().Width, g.size().Height, want.Width, want.Height)
 		}
 	}

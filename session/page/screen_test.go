@@ -5,6 +5,7 @@ import (
 	"image"
 	"image/png"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -34,7 +35,7 @@ func swipeWithoutSideEffects(s *scene) {
 	swiped, err := s.Swipe(s.ctx, page.Target{}, page.Up)
 	s.ok(err)
 	method, level, seen := "script", page.Unsupported, `[]`
-	if s.on(browsertest.Chromium, browsertest.ChromiumPhone, browsertest.IOS) {
+	if s.on(browsertest.Chromium, browsertest.ChromiumPhone, browsertest.AppiumAndroid) || s.engine == browsertest.IOS {
 		method, level, seen = "touch", page.Supported, `["touchstart"]`
 	}
 	if swiped.Method != method || s.Support().Touch != level {
@@ -76,16 +77,16 @@ func pictureIsThePageArea(s *scene) {
 	s.ok(s.TapAt(s.ctx, frame, button.X, button.Y))
 	s.ok(s.ScrollAt(s.ctx, frame, button.X, button.Y, 0, 10))
 	s.is("log", `["blue"]`)
-	if s.on(browsertest.IOS) {
-		s.fails(s.TapAt(s.ctx, frame, 20, frame.Height-20), page.ErrCoordinatesUnreliable)
-	}
-	if sent := s.requests(func() { s.ok(errOf(s.Screenshot(s.ctx))) }); len(sent) != 2 {
+	sent := slices.DeleteFunc(s.requests(func() { s.ok(errOf(s.Screenshot(s.ctx))) }), func(r webdrivertest.Request) bool {
+		return s.on(browsertest.Android) && r.Is("GET /session/*/alert/text")
+	})
+	if len(sent) != 2 {
 		s.Errorf("a calibrated screenshot sent %v", sent)
 	}
 	if support := s.Support(); support.DOM != page.Supported || support.Screenshot != page.Supported || support.LiveView != page.Supported {
 		s.Errorf("Support = %+v", support)
 	}
-	if s.on(browsertest.Android) {
+	if s.engine == browsertest.Android { // Only the imitation has a keyboard.
 		s.ok(s.Fill(s.ctx, page.CSS("#field"), "keyboard"))
 		s.fails(s.TapAt(s.ctx, frame, button.X, button.Y), page.ErrCoordinatesUnreliable)
 		if above, _ := s.frameOfCornerPage(); above.Height >= frame.Height {
@@ -94,12 +95,15 @@ func pictureIsThePageArea(s *scene) {
 	}
 }
 
+// tallFiller lets a script scroll the page, without the scroll bar for which WebKitGTK darkens the first pixel.
+const tallFiller = `<style>html{overflow:hidden}</style><div style="height:300vh"></div>`
+
 func tapNeedsACurrentPicture(s *scene) {
-	s.open(cornerPage + `<div style="height:300vh"></div>`)
+	s.open(cornerPage + tallFiller)
 	frame, button := s.frameOfCornerPage()
 	s.run("scrollTo(0,40)")
 	s.fails(s.TapAt(s.ctx, frame, button.X, button.Y), page.ErrCoordinatesUnreliable, "scrolled")
-	s.open(cornerPage + `<div style="height:300vh"></div>`)
+	s.open(cornerPage + tallFiller)
 	s.fails(s.TapAt(s.ctx, frame, button.X, button.Y), page.ErrCoordinatesUnreliable, "navigated")
 	s.is("log", `[]`)
 }

@@ -2,11 +2,11 @@ package page
 
 import (
 	"context"
-	"errors"
 	"math"
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session/page/internal/script"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
@@ -20,43 +20,58 @@ type Scrolled struct {
 // that can move that way. With the zero Target it scrolls the page. It uses a
 // script, the one way that works on every phone.
 func (p *Page) Scroll(ctx context.Context, target Target, deltaX, deltaY float64) (moved Scrolled, err error) {
-	if err := errors.Join(target.validateOptional(), validateDelta(deltaX, deltaY)); err != nil {
-		return moved, err
-	}
-	err = p.act(ctx, func(ctx context.Context, c *command) error {
-		return c.scroll(ctx, request{Target: target, By: &point{deltaX, deltaY}}, &moved)
-	})
-	return moved, err
+	s := &scroll{target: target, args: scrollArgs{By: point{deltaX, deltaY}}}
+	err = p.perform(ctx, s)
+	return s.moved, err
 }
 
 // ScrollAt scrolls what is at a pixel of frame, by a distance in its pixels. See [Page.TapAt].
 func (p *Page) ScrollAt(ctx context.Context, frame Frame, x, y int, deltaX, deltaY float64) error {
-	if err := validateDelta(deltaX, deltaY); err != nil {
-		return err
-	}
-	return p.act(ctx, func(ctx context.Context, c *command) error {
-		at, _, err := c.place(ctx, frame, x, y)
-		if err != nil {
-			return err
-		}
-		return c.scroll(ctx, request{At: &at, By: &point{deltaX / frame.density, deltaY / frame.density}}, nil)
-	})
+	return p.perform(ctx, &scroll{args: scrollArgs{By: point{deltaX, deltaY}}, under: &tap{frame, x, y}})
 }
 
-func validateDelta(x, y float64) error {
-	if sum := math.Abs(x) + math.Abs(y); math.IsNaN(sum) || math.IsInf(sum, 0) {
+// scroll is the action of [Page.Scroll] and [Page.ScrollAt].
+type scroll struct {
+	target Target
+	under  *tap // with which args.By is in the pixels of a picture
+	args   scrollArgs
+	moved  Scrolled
+}
+
+type scrollArgs struct {
+	At *point `json:"at,omitempty"`
+	By point  `json:"by"`
+	// Pages says that By counts in the area's width and height.
+	Pages bool `json:"pages,omitempty"`
+}
+
+var scrollArea = script.Op[scrollArgs, Scrolled]{Name: "scrollArea", Once: true}
+
+func (*scroll) String() string { return "the scroll" }
+
+func (s *scroll) validate() error {
+	if sum := math.Abs(s.args.By.X) + math.Abs(s.args.By.Y); math.IsNaN(sum) || math.IsInf(sum, 0) {
 		return fault.Errorf(ErrInvalidInput, "a distance must be a finite number")
 	}
-	return nil
+	if s.under != nil {
+		return s.under.validate()
+	}
+	return s.target.validateOptional()
 }
 
-func (c *command) scroll(ctx context.Context, req request, moved *Scrolled) error {
-	if moved == nil {
-		moved = new(Scrolled)
+// prepare mostly sends nothing: the script that scrolls also waits for the target.
+func (s *scroll) prepare(ctx context.Context, b *browser) (_ input, err error) {
+	args := s.args
+	if under := s.under; under != nil {
+		var at point
+		at, _, err = under.frame.locate(ctx, b, under.x, under.y)
+		args = scrollArgs{At: &at, By: point{args.By.X / under.frame.density, args.By.Y / under.frame.density}}
+	} else if b.platform.queuesUnderDialogs {
+		err = b.ready(ctx)
 	}
-	req.Op = "scrollArea"
-	_, err := c.await(ctx, req, moved)
-	return err
+	return input{send: func(ctx context.Context) error {
+		return b.scripts.Await(ctx, scrollArea.On(s.target.script(), args, &s.moved))
+	}}, err
 }
 
 // A Direction is the way in which a finger moves. Up shows what is further down.
@@ -85,49 +100,77 @@ const swipeShare = 0.6
 // The first swipe probes whether touch scrolls at all; where it does not, the
 // area is scrolled by script.
 func (p *Page) Swipe(ctx context.Context, target Target, direction Direction) (swiped Swiped, err error) {
-	way, known := directions[direction]
-	if !known {
-		return swiped, fault.Errorf(ErrInvalidInput, "swipe up, down, left or right")
-	}
-	if err := target.validateOptional(); err != nil {
-		return swiped, err
-	}
-	err = p.act(ctx, func(ctx context.Context, c *command) error {
-		touch, err := c.probeTouch(ctx)
-		if err != nil {
-			return err
-		}
-		if touch {
-			c.waitAtMost(ctx, c.opts.Timeout)
-			var area struct {
-				box
-				Blind bool
-			}
-			if _, err := c.await(ctx, request{Op: "swipeArea", Target: target}, &area); err != nil {
-				return err
-			}
-			if len(c.frames) == 0 { // Coordinates in a cross-origin frame are not the screen's.
-				swiped.Method = "touch"
-				if err := c.wd.Perform(ctx, area.swipe(way)); err != nil {
-					return c.inputError(ctx, "the swipe", err)
-				}
-				return c.confirm(ctx, "the swipe", area.Blind)
-			}
-		}
-		swiped.Method = "script"
-		return c.scroll(ctx, request{Target: target, By: &point{-way.X * swipeShare, -way.Y * swipeShare}, Pages: true}, nil)
-	})
-	return swiped, err
+	s := &swipe{target: target, direction: direction}
+	err = p.perform(ctx, s)
+	return s.swiped, err
+}
+
+// swipe is the action of [Page.Swipe].
+type swipe struct {
+	target    Target
+	direction Direction
+	swiped    Swiped
 }
 
 // A box is part of the visual viewport, in CSS pixels.
-type box struct{ Left, Top, Right, Bottom float64 }
+type box struct {
+	Left, Top, Right, Bottom float64
+	View                     view
+}
 
-func (b box) swipe(way point) webdriver.Source {
+var swipeArea = script.Op[script.None, box]{Name: "swipeArea"}
+
+func (*swipe) String() string { return "the swipe" }
+
+func (s *swipe) validate() error {
+	if _, known := directions[s.direction]; !known {
+		return fault.Errorf(ErrInvalidInput, "swipe up, down, left or right")
+	}
+	return s.target.validateOptional()
+}
+
+func (s *swipe) prepare(ctx context.Context, b *browser) (input, error) {
+	way := directions[s.direction]
+	touch, err := probeTouch(ctx, b)
+	if err != nil {
+		return input{}, err
+	}
+	if touch {
+		b.deadline.Set(ctx, b.opts.Timeout)
+		var area box
+		if err := b.scripts.Await(ctx, swipeArea.On(s.target.script(), script.None{}, &area)); err != nil {
+			return input{}, err
+		}
+		// Coordinates in a cross-origin frame are not the screen's.
+		inFrame := b.scripts.Frame() != ""
+		place, err := placeFinger(ctx, b, area.View)
+		if err != nil || (place.found && !inFrame) {
+			s.swiped.Method = "touch"
+			return watched(b, performer(b.wd, area.swipe(way, place))), err
+		}
+	}
+	s.swiped.Method = "script"
+	in, err := (&scroll{target: s.target, args: scrollArgs{By: point{-way.X * swipeShare, -way.Y * swipeShare}, Pages: true}}).prepare(ctx, b)
+	in.synthetic = true
+	return in, err
+}
+
+// placeFinger returns how points of the viewport are given to the driver.
+func placeFinger(ctx context.Context, b *browser, v view) (placement, error) {
+	if !b.platform.screenCoordinates {
+		return placement{scale: 1, found: true}, nil
+	}
+	place, _, err := placePage(ctx, b, v)
+	return place, err
+}
+
+func (b box) swipe(way point, place placement) webdriver.Source {
 	to := func(side float64, d time.Duration) webdriver.Action {
-		x := (b.Left+b.Right)/2 + side*way.X*(b.Right-b.Left)*swipeShare/2
-		y := (b.Top+b.Bottom)/2 + side*way.Y*(b.Bottom-b.Top)*swipeShare/2
-		return webdriver.PointerMove(nil, int(x), int(y), d)
+		at := place.onScreen(point{
+			(b.Left+b.Right)/2 + side*way.X*(b.Right-b.Left)*swipeShare/2,
+			(b.Top+b.Bottom)/2 + side*way.Y*(b.Bottom-b.Top)*swipeShare/2,
+		})
+		return webdriver.PointerMove(nil, int(at.X), int(at.Y), d)
 	}
 	// Drivers may jump to the end of a move, and gesture handlers need the steps between.
 	const step = 60 * time.Millisecond
@@ -135,27 +178,27 @@ func (b box) swipe(way point) webdriver.Source {
 		to(-0.5, step), to(0, step), to(0.5, step), to(1, step), webdriver.Pause(2*step), webdriver.PointerUp(webdriver.LeftButton))
 }
 
-// probeTouch finds out, once, whether a swipe scrolls. It swipes a frame of
-// our own, because some drivers turn a swipe into a click.
-func (c *command) probeTouch(ctx context.Context) (bool, error) {
-	if level := c.Support().Touch; level != Unverified {
+// probeTouch finds out, once, whether a swipe scrolls. It swipes an overlay,
+// because some drivers turn a swipe into a click.
+func probeTouch(ctx context.Context, b *browser) (bool, error) {
+	if level := b.known.supported().Touch; level != Unverified {
 		return level == Supported, nil
 	}
-	shown, err := c.overlay(ctx, "scroller")
+	result, err := underProbe(ctx, b, false, func(v view) error {
+		// The middle of the page is near enough to the middle of the screen.
+		place := placement{scale: 1}
+		if b.platform.screenCoordinates {
+			place = placement{corner: point{Y: barHeight}, scale: v.Scale}
+		}
+		return b.wd.Perform(ctx, box{Right: v.Width, Bottom: v.Height}.swipe(directions[Up], place))
+	})
 	if err != nil {
 		return false, err
 	}
-	swipeErr := c.wd.Perform(ctx, box{Right: shown.Width, Bottom: shown.Height}.swipe(directions[Up]))
-	removed, err := c.overlay(ctx, "remove")
-	if swipeErr != nil && !isAny(swipeErr, webdriver.ErrUnsupported, webdriver.ErrInvalidArgument, webdriver.ErrUnknown) {
-		return false, swipeErr
-	} else if err != nil {
-		return false, err
-	}
 	level := Unsupported
-	if removed.Scrolled > 0 {
+	if result.Scrolled > 0 {
 		level = Supported
 	}
-	c.update(func() { c.support.Touch = level })
+	b.known.setSupport(func(s *Support) { s.Touch = level })
 	return level == Supported, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session/page/internal/script"
 )
 
 // A Node is one element. It never holds a typed value.
@@ -49,9 +50,18 @@ type Version struct {
 	Revision int `json:"revision"`
 }
 
-func (c *command) nextVersion() Version {
-	c.documents.revision++
-	return Version{c.documents.generation, c.documents.revision}
+type versions struct {
+	last      Version
+	rotations int
+}
+
+func (b *browser) nextVersion() Version {
+	v := &b.versions
+	if generation := b.scripts.Generation() + v.rotations; generation != v.last.Generation {
+		v.last = Version{Generation: generation}
+	}
+	v.last.Revision++
+	return v.last
 }
 
 // A Snapshot is the page as a flat list in document order.
@@ -70,12 +80,21 @@ type Matches struct {
 	Nodes []Node `json:"nodes"`
 }
 
-// pageNode is a node as the library sends it.
+// pageNode is a node as the script sends it.
 type pageNode struct {
 	Node
 	// Foreign marks a cross-origin frame.
 	Foreign bool `json:"foreign"`
 }
+
+type limitArgs struct {
+	Limit int `json:"limit"`
+}
+
+var (
+	listNodes  = script.Op[limitArgs, []pageNode]{Name: "snapshot"}
+	queryNodes = script.Op[limitArgs, []pageNode]{Name: "query"}
+)
 
 // Snapshot lists the visible elements that have a role, take clicks or hold
 // text, those of frames and open shadow roots included. It returns at most
@@ -85,14 +104,14 @@ func (p *Page) Snapshot(ctx context.Context, maxNodes int) (snapshot Snapshot, e
 		return snapshot, fault.Errorf(ErrInvalidInput, "the number of nodes cannot be negative")
 	}
 	limit := cmp.Or(min(maxNodes, 1<<20), 250)
-	err = p.do(ctx, func(ctx context.Context, c *command) error {
+	err = p.do(ctx, func(ctx context.Context, b *browser) error {
 		var found []pageNode
-		if _, err := c.look(ctx, request{Op: "snapshot", Limit: limit + 1}, &found); err != nil {
+		if err := b.scripts.Ask(ctx, listNodes.With(limitArgs{limit + 1}, &found)); err != nil {
 			return err
 		}
-		nodes, err := c.withFrameNodes(ctx, found, limit+1, new(maxForeignFrames))
-		state := c.State()
-		snapshot = Snapshot{c.nextVersion(), state.URL, state.Title, nodes[:min(len(nodes), limit)], len(nodes) > limit}
+		nodes, err := withFrameNodes(ctx, b, found, limit+1, new(maxForeignFrames))
+		state := b.known.report(b.secrets)
+		snapshot = Snapshot{b.nextVersion(), state.URL, state.Title, nodes[:min(len(nodes), limit)], len(nodes) > limit}
 		return err
 	})
 	return snapshot, err
@@ -101,21 +120,17 @@ func (p *Page) Snapshot(ctx context.Context, maxNodes int) (snapshot Snapshot, e
 // maxForeignFrames bounds the cross-origin frames that one look enters, at four requests each.
 const maxForeignFrames = 8
 
-// lookInFrame runs req in a cross-origin frame, and reports whether that could be done.
-func (c *command) lookInFrame(ctx context.Context, ref string, req request, result any) (bool, error) {
-	err := c.enter(ctx, ref)
-	if err == nil {
-		_, err = c.call(ctx, req, result)
-	}
+// askFrame runs call in the cross-origin frame of that ref, and reports whether that could be done.
+func askFrame(ctx context.Context, scripts *script.Conn, ref string, call script.Call) (bool, error) {
+	err := scripts.Ask(ctx, call.InFrame(ref))
 	if isAny(err, ErrFrameUnreachable, ErrStaleReference, ErrDocumentChanged, ErrInvalidResult, ErrJavaScript) {
-		c.frames = nil
 		return false, nil
 	}
 	return err == nil, err
 }
 
-func (c *command) withFrameNodes(ctx context.Context, found []pageNode, limit int, framesLeft *int) ([]Node, error) {
-	own, err := c.cleanNodes(found, limit)
+func withFrameNodes(ctx context.Context, b *browser, found []pageNode, limit int, framesLeft *int) ([]Node, error) {
+	own, err := cleanNodes(b, found, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -127,12 +142,12 @@ func (c *command) withFrameNodes(ctx context.Context, found []pageNode, limit in
 		}
 		*framesLeft--
 		var inner []pageNode
-		reached, err := c.lookInFrame(ctx, node.Ref, request{Op: "snapshot", Limit: limit - len(nodes)}, &inner)
+		reached, err := askFrame(ctx, b.scripts, node.Ref, listNodes.With(limitArgs{limit - len(nodes)}, &inner))
 		if err != nil {
 			return nil, err
 		}
 		nodes[len(nodes)-1].Unreachable = !reached
-		below, err := c.withFrameNodes(ctx, inner, limit-len(nodes), framesLeft)
+		below, err := withFrameNodes(ctx, b, inner, limit-len(nodes), framesLeft)
 		if err != nil {
 			return nil, err
 		}
@@ -142,18 +157,18 @@ func (c *command) withFrameNodes(ctx context.Context, found []pageNode, limit in
 }
 
 // cleanNodes checks the nodes that the current document sent.
-func (c *command) cleanNodes(found []pageNode, limit int) ([]Node, error) {
+func cleanNodes(b *browser, found []pageNode, limit int) ([]Node, error) {
 	nodes := make([]Node, min(len(found), limit))
 	for i := range nodes {
 		node := found[i].Node
-		if !refPattern.MatchString(node.Ref) {
-			return nil, malformed()
+		if !script.IsRef(node.Ref) {
+			return nil, script.Malformed()
 		}
-		node.Role, node.Name, node.Text = c.clean(node.Role, 64), c.clean(node.Name, maxName), c.clean(node.Text, maxName)
+		node.Role, node.Name, node.Text = b.secrets.clean(node.Role, 64), b.secrets.clean(node.Name, maxName), b.secrets.clean(node.Text, maxName)
 		if node.FileInput != nil {
-			node.FileInput.Accept = c.clean(node.FileInput.Accept, maxName)
+			node.FileInput.Accept = b.secrets.clean(node.FileInput.Accept, maxName)
 		}
-		if len(c.frames) > 0 {
+		if b.scripts.Frame() != "" {
 			node.Bounds = nil
 		}
 		nodes[i] = node
@@ -171,13 +186,13 @@ func (p *Page) Query(ctx context.Context, target Target, maxResults int) (matche
 		return matches, fault.Errorf(ErrInvalidInput, "the number of results cannot be negative")
 	}
 	limit := cmp.Or(maxResults, 50)
-	err = p.do(ctx, func(ctx context.Context, c *command) error {
+	err = p.do(ctx, func(ctx context.Context, b *browser) error {
 		var found []pageNode
-		if _, err := c.look(ctx, request{Op: "query", Target: target, Limit: limit}, &found); err != nil {
+		if err := b.scripts.Ask(ctx, queryNodes.On(target.script(), limitArgs{limit}, &found)); err != nil {
 			return err
 		}
-		nodes, err := c.cleanNodes(found, limit)
-		matches = Matches{c.nextVersion(), nodes}
+		nodes, err := cleanNodes(b, found, limit)
+		matches = Matches{b.nextVersion(), nodes}
 		return err
 	})
 	return matches, err

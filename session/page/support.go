@@ -35,8 +35,4 @@ func initialSupport(opts Options) Support {
 }
 
 // Support returns what is known without a request.
-func (p *Page) Support() Support {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.support
-}
+func (p *Page) Support() Support { return p.known.supported() }

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session/page/internal/script"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
@@ -33,91 +35,121 @@ func (t *tabs) id(handle string) string {
 	return "t" + strconv.Itoa(slices.Index(t.seen, handle)+1)
 }
 
-// openTabs returns the handles that are open, oldest first, and the ids of those not seen before.
-func (c *command) openTabs(ctx context.Context) (handles, fresh []string, err error) {
-	if c.tabs.current == "" {
-		if handle, err := c.wd.Window(ctx); err == nil {
-			c.tabs.current = handle
-			c.tabs.id(handle)
+// list returns the handles that are open, oldest first, and the ids of those not seen before.
+func (t *tabs) list(ctx context.Context, wd *webdriver.Session) (handles, fresh []string, err error) {
+	if t.current == "" {
+		if handle, err := wd.Window(ctx); err == nil {
+			t.current = handle
+			t.id(handle)
 		} else if !errors.Is(err, webdriver.ErrNoSuchWindow) {
 			return nil, nil, err
 		}
 	}
-	open, err := c.wd.Windows(ctx)
+	open, err := wd.Windows(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, handle := range open {
-		if !slices.Contains(c.tabs.seen, handle) {
-			fresh = append(fresh, c.tabs.id(handle))
+		if !slices.Contains(t.seen, handle) {
+			fresh = append(fresh, t.id(handle))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(c.tabs.seen), func(handle string) bool { return !slices.Contains(open, handle) }), fresh, nil
+	return slices.DeleteFunc(slices.Clone(t.seen), func(handle string) bool { return !slices.Contains(open, handle) }), fresh, nil
+}
+
+// noticeTabs lists the tabs, and adds those not seen before to the page's state.
+func noticeTabs(ctx context.Context, b *browser) ([]string, error) {
+	handles, fresh, err := b.tabs.list(ctx, b.wd)
+	b.known.setState(func(s *State) { s.NewTabs = append(s.NewTabs, fresh...) })
+	return handles, err
 }
 
 // announceTabs looks for the tab that the page has asked for. It may take a moment, or be blocked.
-func (c *command) announceTabs(ctx context.Context) {
+func announceTabs(ctx context.Context, b *browser) {
 	for range 4 {
-		_, fresh, err := c.openTabs(ctx)
-		c.update(func() { c.state.NewTabs = fresh })
-		if err != nil || len(fresh) > 0 || !c.pause(ctx, 250*time.Millisecond) {
+		if _, err := noticeTabs(ctx, b); err != nil || len(b.known.raw().NewTabs) > 0 || !b.deadline.Pause(ctx, 250*time.Millisecond) {
 			return
 		}
 	}
 }
 
-func (c *command) switchTab(ctx context.Context, handle string) error {
-	if err := c.wd.SwitchToWindow(ctx, handle); err != nil {
+// keepTab brings back a driver that has moved to another tab by itself.
+func keepTab(ctx context.Context, b *browser) error {
+	handle, err := b.wd.Window(ctx)
+	if err == nil && b.tabs.current == "" {
+		b.tabs.current = handle
+		b.tabs.id(handle)
+	}
+	if err != nil || handle == b.tabs.current {
 		return err
 	}
-	c.tabs.current, c.frames, c.inFrame, c.below = handle, nil, false, false
-	clear(c.documents.equipped)
-	c.update(func() { c.state.URL, c.state.Title, c.state.Dialog = "", "", nil })
+	handles, err := noticeTabs(ctx, b)
+	if err != nil {
+		return err
+	}
+	if !slices.Contains(handles, b.tabs.current) {
+		return webdriver.ErrNoSuchWindow
+	}
+	return cmp.Or[error](script.Harmless(ctx, b.wd.SwitchToWindow(ctx, b.tabs.current)), &script.InterruptedError{})
+}
+
+func switchTab(ctx context.Context, b *browser, handle string) error {
+	if err := b.wd.SwitchToWindow(ctx, handle); err != nil {
+		return err
+	}
+	b.tabs.current = handle
+	b.scripts.TabSwitched()
+	b.dialogs.mayOpen()
+	b.known.setState(func(s *State) { s.URL, s.Title, s.Dialog = "", "", nil })
 	return nil
 }
 
 // readTab describes the current tab. A dialog hides its address.
-func (c *command) readTab(ctx context.Context) (Tab, error) {
-	if _, err := c.measure(ctx, false); err != nil && !c.sawDialog(ctx, err) {
+func readTab(ctx context.Context, b *browser) (Tab, error) {
+	_, err := measure(ctx, b, false)
+	if errors.Is(err, webdriver.ErrUnexpectedAlert) {
+		err = b.dialogs.explain(ctx, err)
+	}
+	if err != nil && !errors.Is(err, ErrDialogOpen) {
 		return Tab{}, err
 	}
-	state := c.State()
-	return Tab{ID: c.tabs.id(c.tabs.current), URL: state.URL, Title: state.Title}, nil
+	state := b.known.report(b.secrets)
+	return Tab{ID: b.tabs.id(b.tabs.current), URL: state.URL, Title: state.Title}, nil
 }
 
 // leaveClosedTab selects the newest tab that is left, and says so.
-func (c *command) leaveClosedTab(ctx context.Context) error {
-	handles, _, err := c.openTabs(ctx)
+func leaveClosedTab(ctx context.Context, b *browser) error {
+	handles, _, err := b.tabs.list(ctx, b.wd)
 	if err == nil && len(handles) == 0 {
 		return fault.Errorf(ErrTabClosed, "the last tab has closed; open a new browser")
 	}
 	if err == nil {
-		err = c.switchTab(ctx, handles[len(handles)-1])
+		err = switchTab(ctx, b, handles[len(handles)-1])
 	}
 	if err != nil {
 		return fault.Errorf(ErrTabClosed, "the tab has closed, and no other could be selected: %w", err)
 	}
-	tab, _ := c.readTab(ctx)
+	tab, _ := readTab(ctx, b)
 	return fault.Errorf(ErrTabClosed, "the tab has closed; tab %s is now selected", tab.ID)
 }
 
 // Tabs lists the open tabs, oldest first. WebDriver must visit a tab to read
 // its address, so this costs two requests for each.
 func (p *Page) Tabs(ctx context.Context) (list []Tab, err error) {
-	err = p.do(ctx, func(ctx context.Context, c *command) error {
-		handles, _, err := c.openTabs(ctx)
+	err = p.do(ctx, func(ctx context.Context, b *browser) error {
+		handles, _, err := b.tabs.list(ctx, b.wd)
 		if err != nil || len(handles) == 0 {
 			return err
 		}
-		home := slices.Index(handles, c.tabs.current)
+		home := slices.Index(handles, b.tabs.current)
 		if home < 0 {
 			home = len(handles) - 1
 		}
 		list = make([]Tab, len(handles))
 		for step := range handles { // ends where it began
 			i := (home + 1 + step) % len(handles)
-			if list[i], err = c.visitTab(ctx, handles[i]); err != nil && !errors.Is(err, webdriver.ErrNoSuchWindow) {
-				return errors.Join(err, c.switchTab(ctx, handles[home]))
+			if list[i], err = visitTab(ctx, b, handles[i]); err != nil && !errors.Is(err, webdriver.ErrNoSuchWindow) {
+				return errors.Join(err, switchTab(ctx, b, handles[home]))
 			}
 		}
 		list[home].Current = true
@@ -127,22 +159,22 @@ func (p *Page) Tabs(ctx context.Context) (list []Tab, err error) {
 	return list, err
 }
 
-func (c *command) visitTab(ctx context.Context, handle string) (Tab, error) {
-	if handle != c.tabs.current {
-		if err := c.switchTab(ctx, handle); err != nil {
+func visitTab(ctx context.Context, b *browser, handle string) (Tab, error) {
+	if handle != b.tabs.current {
+		if err := switchTab(ctx, b, handle); err != nil {
 			return Tab{}, err
 		}
 	}
-	return c.readTab(ctx)
+	return readTab(ctx, b)
 }
 
 // findTab returns the handles of the tab of that id, or the current one for "", and of the others.
-func (c *command) findTab(ctx context.Context, id string) (handle string, others []string, err error) {
-	handles, _, err := c.openTabs(ctx)
+func findTab(ctx context.Context, b *browser, id string) (handle string, others []string, err error) {
+	handles, _, err := b.tabs.list(ctx, b.wd)
 	if err != nil {
 		return "", nil, err
 	}
-	i := slices.IndexFunc(handles, func(handle string) bool { return c.tabs.id(handle) == id || (id == "" && handle == c.tabs.current) })
+	i := slices.IndexFunc(handles, func(handle string) bool { return b.tabs.id(handle) == id || (id == "" && handle == b.tabs.current) })
 	if i < 0 {
 		return "", nil, fault.Errorf(ErrNoSuchTab, "no tab %q is open; list the tabs", shorten(id, 40))
 	}
@@ -152,10 +184,10 @@ func (c *command) findTab(ctx context.Context, id string) (handle string, others
 
 // SelectTab makes the tab of that id the one that commands go to.
 func (p *Page) SelectTab(ctx context.Context, id string) (tab Tab, err error) {
-	err = p.act(ctx, func(ctx context.Context, c *command) error {
-		handle, _, err := c.findTab(ctx, id)
+	err = p.act(ctx, func(ctx context.Context, b *browser) error {
+		handle, _, err := findTab(ctx, b, id)
 		if err == nil {
-			tab, err = c.visitTab(ctx, handle)
+			tab, err = visitTab(ctx, b, handle)
 		}
 		tab.Current = err == nil
 		return err
@@ -167,23 +199,26 @@ func (p *Page) SelectTab(ctx context.Context, id string) (tab Tab, err error) {
 // the current one, the newest that is left takes its place. The last tab
 // cannot be closed, as that would end the session.
 func (p *Page) CloseTab(ctx context.Context, id string) error {
-	return p.act(ctx, func(ctx context.Context, c *command) error {
-		handle, others, err := c.findTab(ctx, id)
+	return p.act(ctx, func(ctx context.Context, b *browser) error {
+		handle, others, err := findTab(ctx, b, id)
 		if err != nil {
 			return err
 		}
 		if len(others) == 0 {
 			return fault.Errorf(ErrInvalidInput, "this is the last tab; close the browser instead")
 		}
-		next := c.tabs.current
+		next := b.tabs.current
 		if !slices.Contains(others, next) {
 			next = others[len(others)-1]
 		}
-		if err := c.switchTab(ctx, handle); err != nil {
+		if err := switchTab(ctx, b, handle); err != nil {
 			return err
 		}
-		_, closeErr := c.wd.CloseWindow(ctx)
-		_, err = c.visitTab(ctx, next)
+		closeErr := b.dialogs.check(ctx)
+		if closeErr == nil {
+			_, closeErr = b.wd.CloseWindow(ctx)
+		}
+		_, err = visitTab(ctx, b, next)
 		return errors.Join(closeErr, err)
 	})
 }

@@ -2,11 +2,10 @@ package page
 
 import (
 	"context"
-	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session/page/internal/script"
 )
 
 // A Target names an element in one of three ways: by Ref, by Selector, or by
@@ -44,21 +43,9 @@ func (t Target) In(frame string) Target {
 }
 
 // String describes t for a message.
-func (t Target) String() string {
-	var parts []string
-	for _, part := range [][2]string{{"ref", t.Ref}, {"selector", t.Selector}, {"role", t.Role}, {"name", t.Name}, {"in frame", t.Frame}} {
-		if part[1] != "" {
-			parts = append(parts, fmt.Sprintf("%s %q", part[0], shorten(part[1], 200)))
-		}
-	}
-	if parts == nil {
-		return "the page"
-	}
-	return strings.Join(parts, " ")
-}
+func (t Target) String() string { return t.script().String() }
 
-// A ref is its document's letters and a number.
-var refPattern = regexp.MustCompile(`^[a-z]{1,8}[1-9][0-9]{0,8}$`)
+func (t Target) script() script.Target { return script.Target(t) }
 
 // Validate reports whether t names an element in exactly one way.
 func (t Target) Validate() error {
@@ -69,7 +56,7 @@ func (t Target) Validate() error {
 		return fault.Errorf(ErrInvalidInput, "a ref knows its frame; leave frame out")
 	case max(len(t.Selector), len(t.Frame), len(t.Name), len(t.Role)) > maxSelector:
 		return fault.Errorf(ErrInvalidInput, "a selector or name may have at most %d bytes", maxSelector)
-	case t.Ref != "" && !refPattern.MatchString(t.Ref):
+	case t.Ref != "" && !script.IsRef(t.Ref):
 		return fault.Errorf(ErrStaleReference, "%s was never issued; take a snapshot and use a ref from it", t)
 	}
 	return nil
@@ -92,6 +79,12 @@ func (t Target) ways() (n int) {
 	return n
 }
 
+type stableArgs struct {
+	SelectorOnly bool `json:"selectorOnly,omitempty"`
+}
+
+var stableTarget = script.Op[stableArgs, Target]{Name: "stableTarget"}
+
 // StableTarget returns a target for the same element that may outlive the
 // document: its role and name if they are unique, and otherwise a selector.
 // It fails with [ErrAmbiguousTarget] if there is none.
@@ -100,24 +93,21 @@ func (p *Page) StableTarget(ctx context.Context, target Target) (Target, error) 
 		return Target{}, err
 	}
 	var stable Target
-	err := p.observe(ctx, func(ctx context.Context, c *command) error {
-		if _, err := c.locate(ctx, request{Op: "stableTarget", Target: target}, &stable); err != nil {
+	err := p.exclusively(ctx, p.driver.Observe, func(ctx context.Context, b *browser) error {
+		if err := b.scripts.Ask(ctx, stableTarget.On(target.script(), stableArgs{}, &stable)); err != nil || b.scripts.Frame() == "" {
 			return err
-		}
-		if len(c.frames) == 0 {
-			return nil
 		}
 		var frame Target
-		if _, err := c.locate(ctx, request{Op: "stableTarget", Target: Ref(c.frame()), SelectorOnly: true}, &frame); err != nil {
+		if err := b.scripts.Ask(ctx, stableTarget.On(script.Target{Ref: b.scripts.Frame()}, stableArgs{SelectorOnly: true}, &frame)); err != nil {
 			return err
 		}
-		if stable.Frame != "" || frame.Frame != "" || len(c.frames) > 0 {
+		if stable.Frame != "" || frame.Frame != "" || b.scripts.Frame() != "" {
 			return fault.Errorf(ErrAmbiguousTarget, "%s is in a nested frame, which only a ref can reach", target)
 		}
 		stable.Frame = frame.Selector
 		return nil
 	})
-	if err == nil && (stable.Ref != "" || stable.Validate() != nil || p.clean(stable.Name, maxName) != stable.Name) {
+	if err == nil && (stable.Ref != "" || stable.Validate() != nil || p.secrets.clean(stable.Name, maxName) != stable.Name) {
 		err = fault.Errorf(ErrAmbiguousTarget, "%s has no name or selector that can be kept", target)
 	}
 	if err != nil {

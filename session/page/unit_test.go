@@ -3,13 +3,11 @@ package page
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"image"
 	"image/color"
 	"image/draw"
 	"math"
-	"os/exec"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -19,13 +17,6 @@ import (
 	"github.com/horizon-browser/sdk/internal/dev/testenv"
 	"github.com/horizon-browser/sdk/webdriver"
 )
-
-func TestBundleIsCurrent(t *testing.T) {
-	testenv.NodeProject(t, "esbuild", "acorn")
-	if out, err := exec.Command(testenv.Program(t, "node"), "script/bundle.mjs", "--check").CombinedOutput(); err != nil {
-		t.Errorf("%v: %s", err, out)
-	}
-}
 
 func TestNormalizeURL(t *testing.T) {
 	for address, want := range map[string]string{
@@ -113,11 +104,9 @@ func TestMasksMayOnlyAddSeparators(t *testing.T) {
 }
 
 func TestPagingShowsEachLineOnceWithinTheCap(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		_ = seed.Set("1")
-	}
+	testenv.Seed(t)
 	rapid.Check(t, func(t *rapid.T) {
-		var l looks
+		var l outlines
 		for i, name := range rapid.SliceOfN(rapid.StringN(0, 700, -1), 1, 30).Draw(t, "names") {
 			l.paged = pageLine{Depth: i * i, Role: "link", Name: name, Ref: fmt.Sprint("a", i+1)}.appendTo(l.paged)
 		}
@@ -137,18 +126,6 @@ func TestPagingShowsEachLineOnceWithinTheCap(t *testing.T) {
 			from += shown
 		}
 	})
-}
-
-func TestDocumentsNeverShareAPrefix(t *testing.T) {
-	var d documents
-	seen := map[string]bool{}
-	for range 1000 {
-		prefix := d.nextPrefix()
-		if seen[prefix] || !refPattern.MatchString(prefix+"1") {
-			t.Fatalf("prefix %q", prefix)
-		}
-		seen[prefix] = true
-	}
 }
 
 func TestFindOriginInAWideGamutPicture(t *testing.T) {

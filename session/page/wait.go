@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session/page/internal/script"
 )
 
 // A Condition says what [Page.Wait] waits for: a [WaitState], [HasText], [HasURL] or [Within].
@@ -60,7 +61,7 @@ type Waited struct {
 }
 
 // Wait returns once the conditions hold for target, and carries on across
-// navigations. With the zero Target, [HasText] is about the whole page.
+// navigations. Other commands may run meanwhile. With the zero Target, [HasText] is about the whole page.
 // Running out of time is [ErrWaitTimeout], which says what was there instead.
 func (p *Page) Wait(ctx context.Context, target Target, conditions ...Condition) (waited Waited, err error) {
 	spec := waitSpec{state: Visible, limit: p.opts.Timeout}
@@ -70,20 +71,41 @@ func (p *Page) Wait(ctx context.Context, target Target, conditions ...Condition)
 	if err := spec.validate(target); err != nil {
 		return waited, err
 	}
+	p.waits.Add(1)
+	defer p.waits.Add(-1)
+	var end script.Deadline
+	end.Set(ctx, spec.limit)
 	began := time.Now()
-	err = p.do(ctx, func(ctx context.Context, c *command) error {
-		c.waitAtMost(ctx, spec.limit)
-		nodes, err := c.wait(ctx, target, spec)
-		switch {
-		case isAny(err, ErrWaitTimeout, ErrDocumentChanged, context.DeadlineExceeded):
-			return fault.Errorf(ErrWaitTimeout, "gave up after %v: %s", time.Since(began).Round(100*time.Millisecond), err.Error())
-		case err != nil:
+	// Each script is a command of its own, so that others get in between.
+	for again := true; again; {
+		again = false
+		err = p.do(ctx, func(ctx context.Context, b *browser) error {
+			b.deadline.Set(ctx, min(end.Left(), p.waitSlice(b.platform)))
+			sent := b.scripts.Sent()
+			nodes, err := spec.await(ctx, b, target)
+			waited.Polls += b.scripts.Sent() - sent
+			if err == nil {
+				waited = Waited{spec.state, b.nextVersion(), nodes, time.Since(began).Milliseconds(), waited.Polls}
+			}
+			again = (script.WaitingMayHelp(err) || isAny(err, ErrDocumentChanged, ErrUnresponsive)) && !end.Passed() && ctx.Err() == nil
 			return err
-		}
-		waited = Waited{spec.state, c.nextVersion(), nodes, time.Since(began).Milliseconds(), c.scripts}
-		return nil
-	})
-	return waited, err
+		})
+	}
+	switch {
+	case isAny(err, ErrWaitTimeout, ErrDocumentChanged, context.DeadlineExceeded):
+		return Waited{}, fault.Errorf(ErrWaitTimeout, "gave up after %v: %s", time.Since(began).Round(100*time.Millisecond), err.Error())
+	case err != nil:
+		return Waited{}, err
+	}
+	return waited, nil
+}
+
+// waitSlice is how long a wait keeps the page at a time. It is short while a live view needs pictures.
+func (p *Page) waitSlice(platform platform) time.Duration {
+	if time.Since(time.UnixMilli(p.lastWatched.Load())) < 2*platform.scriptWait {
+		return 400 * time.Millisecond
+	}
+	return platform.scriptWait
 }
 
 func (s waitSpec) validate(target Target) error {
@@ -98,18 +120,28 @@ func (s waitSpec) validate(target Target) error {
 	return target.validateOptional()
 }
 
-func (c *command) wait(ctx context.Context, target Target, spec waitSpec) ([]Node, error) {
-	req := request{Op: "wait", Target: target, State: spec.state, Text: spec.text, URL: spec.url}
-	var found struct{ Nodes []pageNode }
-	if spec.url != "" && (target.Frame != "" || target.Ref != "") {
+type waitArgs struct {
+	State WaitState `json:"state"`
+	Text  string    `json:"text,omitempty"`
+	URL   string    `json:"url,omitempty"`
+}
+
+type waitResult struct{ Nodes []pageNode }
+
+var waitFor = script.Op[waitArgs, waitResult]{Name: "wait"}
+
+func (s waitSpec) await(ctx context.Context, b *browser, target Target) ([]Node, error) {
+	args := waitArgs{s.state, s.text, s.url}
+	if s.url != "" && (target.Frame != "" || target.Ref != "") {
 		// Such a target may be judged in a frame, which cannot see the page's address.
-		if _, err := c.await(ctx, request{Op: "wait", State: Present, URL: spec.url}, nil); err != nil {
+		if err := b.scripts.Await(ctx, waitFor.With(waitArgs{State: Present, URL: s.url}, nil)); err != nil {
 			return nil, err
 		}
-		req.URL = ""
+		args.URL = ""
 	}
-	if _, err := c.await(ctx, req, &found); err != nil && (spec.state != Hidden || !errors.Is(err, ErrStaleReference)) {
+	var found waitResult
+	if err := b.scripts.Await(ctx, waitFor.On(target.script(), args, &found)); err != nil && (s.state != Hidden || !errors.Is(err, ErrStaleReference)) {
 		return nil, err
 	}
-	return c.cleanNodes(found.Nodes, 20)
+	return cleanNodes(b, found.Nodes, 20)
 }

@@ -140,6 +140,8 @@ func (d *device) do(req Request) Response {
 		return d.screenshot(req)
 	case req.Is("POST /session/*/actions"):
 		return d.performActions(req)
+	case d.kind == IOS && req.Is("POST /session/*/execute/sync") && strings.Contains(string(req.Body), `"script":"mobile: tap"`):
+		return d.tap(req)
 	case req.Is("POST /session/*/se/file"):
 		return d.upload(req)
 	case req.Is("POST /session/*/element/*/value"):

@@ -49,6 +49,22 @@ func (d *device) performActions(req Request) Response {
 	return d.driver(req)
 }
 
+// tap is `mobile: tap`, which takes a point of the screen.
+func (d *device) tap(req Request) Response {
+	var body struct{ Args [1]struct{ X, Y int } }
+	if err := json.Unmarshal(req.Body, &body); err != nil {
+		return invalidArgument(err)
+	}
+	inset := d.layout().inset
+	return d.send(http.MethodPost, "/actions", map[string][]inputSource{"actions": {{
+		Type: "pointer", ID: "finger", Parameters: map[string]string{"pointerType": "touch"},
+		Actions: []map[string]any{
+			{"type": "pointerMove", "x": body.Args[0].X - inset.X, "y": body.Args[0].Y - inset.Y, "duration": 0},
+			{"type": "pointerDown", "button": 0}, {"type": "pointerUp", "button": 0},
+		},
+	}}})
+}
+
 func (s inputSource) isWheel() bool { return s.Type == "wheel" }
 
 func (s inputSource) isMousePress() bool {

@@ -1,0 +1,259 @@
+package page
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session/page/internal/script"
+)
+
+// The kinds of control; see js/lib/fields.js.
+const (
+	textKind   = "text"
+	selectKind = "select"
+	toggleKind = "toggle"
+)
+
+const (
+	// maxTyped is the most characters that are typed as keys, which take up to 6 ms each.
+	maxTyped = 256
+	// minMaskedPassword is the least length at which a password is masked wherever it
+	// turns up. A shorter one would garble ordinary text; it is hidden only as a field's value.
+	minMaskedPassword = 6
+)
+
+// An entry is the action of putting a value into a control.
+type entry struct {
+	Field
+	kind           string // to insist on
+	submit, secret bool
+	origin         string
+	// insert has the browser insert the text whole, with one trusted input event and no keys.
+	insert bool
+
+	// group is the entries that have not been read back, ending with this one, and next the one after it.
+	group []*entry
+	next  *entry
+	alone bool
+
+	plan fieldPlan
+	// readBack says that group has been read back; blamed is the entry that was then found wrong.
+	readBack bool
+	blamed   *entry
+	garbled  bool
+}
+
+type fieldArgs struct {
+	Value   string `json:"value"`
+	Kind    string `json:"kind,omitempty"`
+	Secret  bool   `json:"secret,omitempty"`
+	Insert  bool   `json:"insert,omitempty"`
+	Appends bool   `json:"appends,omitempty"`
+}
+
+// A fieldPlan describes a control that is ready.
+type fieldPlan struct {
+	Ref, Kind, Type string
+	// Input is what it still needs: "keys", "click", "script" or nothing.
+	Input string
+	// Expect is the state that it must then have, unless that is text.
+	Expect *string
+	Aim    aim
+}
+
+type fieldCheck struct {
+	Ref    string  `json:"ref"`
+	Expect *string `json:"expect,omitempty"`
+}
+
+type readFieldsArgs struct {
+	Fields []fieldCheck `json:"fields"`
+}
+
+// A fieldState is what a control holds. Value is nil if it is gone and never had input.
+type fieldState struct {
+	Value  *string
+	Secret bool
+	// Heard says that it had an input event, and Gone that it has left the page.
+	Heard, Gone bool
+}
+
+type fieldStates struct {
+	Fields []fieldState
+	Stray  string
+}
+
+var (
+	prepareField = script.Op[fieldArgs, fieldPlan]{Name: "prepareField", Reveals: true}
+	setField     = script.Op[fieldArgs, fieldPlan]{Name: "setField", Once: true}
+	readFields   = script.Op[readFieldsArgs, fieldStates]{Name: "readFields"}
+)
+
+func (e *entry) String() string { return "the input to " + cmp.Or(e.blamed, e).Target.String() }
+
+func (e *entry) validate() (err error) {
+	if len(e.Value) > maxText || !utf8.ValidString(e.Value) {
+		return fault.Errorf(ErrInvalidInput, "the text must be valid UTF-8 of at most %d bytes", maxText)
+	}
+	if e.secret {
+		if e.Value == "" || !typeable(e.Value) {
+			return fault.Errorf(ErrInvalidInput, "a secret must be one line of text, and not empty")
+		}
+		if e.origin, err = originOf(e.origin); err != nil {
+			return err
+		}
+	}
+	e.Value = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(e.Value) // as browsers store it
+	e.insert = !e.secret && (!typeable(e.Value) || utf8.RuneCountInString(e.Value) > maxTyped)
+	return e.Validate()
+}
+
+func (e *entry) prepare(ctx context.Context, b *browser) (in input, err error) {
+	e.blamed = nil
+	if err := e.find(ctx, b); err != nil {
+		return in, err
+	}
+	switch e.plan.Input {
+	case "script":
+		in.synthetic = true
+		in.send = func(ctx context.Context) error {
+			return b.scripts.Resume(ctx, setField.On(script.Target{Ref: e.plan.Ref}, fieldArgs{Value: e.Value, Insert: e.insert}, &e.plan))
+		}
+	case "click":
+		found := true
+		in, err = prepareClicks(ctx, b, 1, func() (_ aim, err error) {
+			if !found {
+				err = e.find(ctx, b)
+			}
+			found = false
+			return e.plan.Aim, err
+		})
+		if e.plan.Input != "click" { // The page set it meanwhile.
+			in.send = nil
+		}
+	case "keys":
+		in, err = e.prepareKeys(ctx, b)
+	}
+	// A sort menu or a filter answers with a new page, as a link does.
+	in.provedBy = reactions{navigation: e.alone && e.plan.Kind != textKind}
+	in.confirmedLater = e.next != nil && b.scripts.Frame() == "" && !b.scripts.MayBeInFrame(e.next.script())
+	in.confirm = func(ctx context.Context) (finding, error) { return e.confirm(ctx, b) }
+	return in, err
+}
+
+// find waits until the control is ready, and learns what input it needs.
+func (e *entry) find(ctx context.Context, b *browser) error {
+	args := fieldArgs{Value: e.Value, Kind: e.kind, Insert: e.insert}
+	if e.secret {
+		b.secrets.add(e.Value)
+		args = fieldArgs{Kind: e.kind, Secret: true, Appends: b.platform.keysByScript}
+	}
+	e.plan = fieldPlan{}
+	call := prepareField.On(e.script(), args, &e.plan)
+	err := b.scripts.Await(ctx, call)
+	if b.scripts.Frame() != "" && b.platform.framesFocusedByClick && (errors.Is(err, ErrNotFocused) || e.plan.Input == "keys") {
+		if err = perform(ctx, b, clickSpec{target: e.Target, count: 1}); err == nil {
+			err = b.scripts.Await(ctx, call)
+		}
+	}
+	if err == nil && (!script.IsRef(e.plan.Ref) || (e.secret && e.plan.Input != "keys")) {
+		return script.Malformed()
+	}
+	return err
+}
+
+func (e *entry) prepareKeys(ctx context.Context, b *browser) (input, error) {
+	if e.plan.Type == "password" && len(e.Value) >= minMaskedPassword {
+		b.secrets.add(e.Value)
+	}
+	// A secret always goes by Send Keys, which is tied to its element, and which providers can keep out of their logs.
+	switch {
+	case b.platform.keysByScript && !e.secret:
+		return input{send: scriptedKeys(b.scripts, script.Target{Ref: e.plan.Ref}, e.Value), synthetic: true}, nil
+	case b.platform.typesByActions && !e.secret:
+		return input{send: performer(b.wd, strokes(e.Value))}, nil
+	}
+	element, err := b.scripts.Element(ctx)
+	if err == nil && e.secret {
+		err = checkOrigin(ctx, b.scripts, element, e.origin)
+	}
+	return input{synthetic: b.platform.keysByScript, send: func(ctx context.Context) error {
+		err := element.SendKeys(ctx, e.Value)
+		if b.platform.keysByScript { // The driver's own scripts can fail after the keys have arrived.
+			return script.AfterSending(script.AsInterruption(err))
+		}
+		return err
+	}}, err
+}
+
+// confirm reads the group back, and reports on the first entry that is wrong.
+func (e *entry) confirm(ctx context.Context, b *browser) (finding, error) {
+	var args readFieldsArgs
+	for _, each := range e.group {
+		args.Fields = append(args.Fields, fieldCheck{each.plan.Ref, each.plan.Expect})
+	}
+	var read fieldStates
+	if err := b.scripts.Resume(ctx, readFields.With(args, &read)); err != nil {
+		return finding{}, err
+	}
+	if len(read.Fields) != len(e.group) {
+		return finding{}, script.Malformed()
+	}
+	for i, each := range e.group {
+		if read.Fields[i].Secret && each.plan.Kind == textKind {
+			b.secrets.addPrivate(each.Value)
+		}
+	}
+	for i, each := range e.group {
+		found := each.judge(read.Fields[i], b.secrets)
+		if found.effect == notTaken && each == e && e.plan.Kind == toggleKind && read.Stray != "" {
+			b.screen.forgetTaps()
+			found = finding{stopped, read.Stray}
+		}
+		if found.effect != done {
+			e.blamed = each
+			return found, nil
+		}
+	}
+	e.readBack = true
+	return finding{}, nil
+}
+
+func (e *entry) judge(state fieldState, secrets *secrets) finding {
+	switch {
+	case state.Value != nil && e.holds(*state.Value):
+		return finding{}
+	case state.Value == nil || state.Gone:
+		return finding{unreadable, "the element was removed or replaced before it could be read back"}
+	case e.plan.Kind != textKind:
+		return finding{notTaken, "the element did not keep the new state; the page may have refused it"}
+	case e.plan.Input == "keys" && !e.secret && (!state.Heard || reordered(e.Value, *state.Value)):
+		e.garbled = true
+		return finding{}
+	}
+	held := strconv.Quote(secrets.clean(*state.Value, 200))
+	if state.Secret || e.secret {
+		held = fmt.Sprintf("%d characters that are not the text", utf8.RuneCountInString(*state.Value))
+	}
+	return finding{notTaken, "the field holds " + held + "; the page may have changed, refused or already used the text"}
+}
+
+// insertIfGarbled inserts the text whole, once, if its keys were lost or reordered.
+func (e *entry) insertIfGarbled(ctx context.Context, b *browser) error {
+	if !e.garbled {
+		return nil
+	}
+	again := &entry{Field: Field{Ref(e.plan.Ref), e.Value}, kind: textKind, insert: true}
+	again.group = []*entry{again}
+	err := perform(ctx, b, again)
+	if err != nil && !isAny(err, ErrInputFailed, ErrOutcomeUnknown) {
+		return fault.Errorf(ErrInputFailed, "the keys for %s were lost or reordered, and the text could not be put right: %s", e.Target, err.Error())
+	}
+	return err
+}

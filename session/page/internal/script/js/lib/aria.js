@@ -1,0 +1,152 @@
+// Roles, accessible names and states, after HTML-AAM and AccName 1.2.
+
+import { asElement, attribute, childrenOf, is, isField, isFrame, isInline, isToggle, labelsOf, styleOf } from "./dom.js";
+import { isSecret } from "./secrets.js";
+import { clip, MAX_NAME } from "./text.js";
+
+/** @type {(pairs: string) => Map<string, string>} */
+const table = (pairs) => new Map(pairs.split(" ").map((pair) => [pair.split(":")[0], pair.split(":").pop() || ""]));
+
+const TAG_ROLES = table(
+  "article aside:complementary blockquote button dd:definition del:deletion details:group dialog dt:term fieldset:group figure form " +
+  "frame:iframe h1:heading h2:heading h3:heading h4:heading h5:heading h6:heading hr:separator iframe img li:listitem main " +
+  "menu:list meter nav:navigation ol:list optgroup:group option output:status p:paragraph progress:progressbar s:deletion search " +
+  "summary:button sup:superscript table td:cell textarea:textbox tr:row ul:list");
+
+const INPUT_ROLES = table(
+  "button checkbox color:button file:button hidden: image:button number:spinbutton radio range:slider reset:button search:searchbox submit:button");
+
+export const NAMED_BY_CONTENT = /^(button|cell|checkbox|(column|row)header|gridcell|heading|link|menuitem.*|option|radio|switch|tab|tooltip|treeitem)$/;
+
+/** @type {(el: El) => boolean} */
+export const isEditor = (el) => el.isContentEditable && !(el.parentElement && el.parentElement.isContentEditable);
+
+/** @type {(el: El) => string} */
+export const roleOf = (el) => {
+  const tag = el.localName;
+  const listed = attribute(el, "role");
+  const stated = listed && listed.trim().toLowerCase().split(/\s/)[0];
+  if (/^(none|presentation|generic)$/.test(stated)) {
+    if (el.tabIndex < 0) return ""; // What takes focus keeps its native role.
+  } else if (/^[a-z-]{1,32}$/.test(stated)) {
+    return stated === "image" ? "img" : stated;
+  }
+  switch (tag) {
+    case "a":
+    case "area":
+      return is(el, "[href]") ? "link" : "";
+    case "input":
+      return el.list && el.type !== "range" ? "combobox" : INPUT_ROLES.has(el.type) ? INPUT_ROLES.get(el.type) || "" : "textbox";
+    case "select":
+      return el.multiple || el.size > 1 ? "listbox" : "combobox";
+    case "img":
+      return is(el, '[alt=""]:not([title]):not([aria-label])') ? "" : "img";
+    case "svg":
+      return is(el, "[aria-label]") || el.querySelector("title") ? "img" : "";
+    case "section":
+      return is(el, "[aria-label],[aria-labelledby]") ? "region" : "";
+    case "header":
+    case "footer":
+      return el.closest("article,aside,main,nav,section") ? "" : tag === "header" ? "banner" : "contentinfo";
+    case "th":
+      return attribute(el, "scope") === "row" || (attribute(el, "scope") !== "col" && asElement(el.parentNode).querySelector("td")) ? "rowheader" : "columnheader";
+  }
+  return isEditor(el) ? "textbox" : TAG_ROLES.get(tag) || "";
+};
+
+/** @type {(el: El, pseudo: string) => string} */
+const generatedText = (el, pseudo) => {
+  // The last string is the alternative text, if there is one. Icon fonts use private code points.
+  const match = /"((?:[^"\\]|\\.)*)"$/.exec(styleOf(el, pseudo).content);
+  return match ? match[1].replace(/\\[\da-f]+ ?|[\ue000-\uf8ff]/g, " ").replace(/\\(.)/g, "$1") : "";
+};
+
+/**
+ * The name that HTML itself gives el.
+ * @type {(el: El, from: (source: El) => string) => string}
+ */
+const nativeName = (el, from) => {
+  const tag = el.localName;
+  const labelled = labelsOf(el).map(from).join(" ");
+  if (labelled.trim()) return labelled;
+  if (tag === "input" && /^(button|submit|reset|image)$/.test(el.type)) {
+    return attribute(el, "alt") || el.value || (el.type === "button" ? "" : el.type === "reset" ? "Reset" : "Submit");
+  }
+  if (tag === "img" || tag === "area") return attribute(el, "alt");
+  if (tag === "option" || tag === "optgroup") return el.label;
+  const caption = /^(fieldset|table|svg)$/.test(tag) && childrenOf(el).map(asElement).find((child) => /^(legend|caption|title)$/.test(child.localName));
+  return caption ? (tag === "svg" ? caption.textContent || "" : from(caption)) : "";
+};
+
+/** @type {(el: El, role?: string) => string} */
+export const nameOf = (el, role = roleOf(el)) => {
+  /** @type {Set<El>} */
+  const seen = new Set();
+  /**
+   * @param {El} node
+   * @param {boolean} referenced whether aria-labelledby led here
+   * @param {boolean} hidden whether hidden content counts, as it does below a hidden label
+   * @returns {string}
+   */
+  const alternative = (node, referenced, hidden) => {
+    const root = /** @type {Document} */ (node.getRootNode());
+    const ids = referenced ? "" : attribute(node, "aria-labelledby");
+    const sources = ids ? ids.split(/\s+/).map((id) => asElement(root.getElementById(id))).filter(Boolean) : [];
+    let text = sources.map((source) => alternative(source, true, !source.getClientRects().length)).join(" ");
+    if (text.trim() || seen.has(node)) return text;
+    seen.add(node);
+    if (node !== el && isField(node) && /box$|^(slider|spinbutton)$/.test(roleOf(node)) && !isToggle(node)) {
+      return isSecret(node) ? "" : valueOf(node);
+    }
+    text = attribute(node, "aria-label").trim() || nativeName(node, (source) => alternative(source, referenced, !source.getClientRects().length));
+    if (text.trim()) return text;
+    if (!isField(node) && !isFrame(node) && (node !== el || referenced || NAMED_BY_CONTENT.test(role))) {
+      text = generatedText(node, "::before");
+      for (const child of childrenOf(node)) {
+        if (text.length > 4 * MAX_NAME) break;
+        if (child.nodeType === 3) text += (child.nodeValue || "").replace(/\s+/g, " ");
+        if (child.nodeType !== 1) continue;
+        const inner = asElement(child);
+        const style = styleOf(inner);
+        if (is(inner, "script,style,noscript") || (!hidden && (style.display === "none" || style.visibility !== "visible" || attribute(inner, "aria-hidden") === "true"))) continue;
+        const gap = isInline(inner, style) && !is(inner, "img,svg") ? "" : " ";
+        text += gap + alternative(inner, referenced, hidden) + gap;
+      }
+      text += generatedText(node, "::after");
+    }
+    return text.trim() ? text : attribute(node, "title") || attribute(node, "placeholder") || attribute(node, "aria-placeholder") || text;
+  };
+  return clip(alternative(el, false, false));
+};
+
+/** @type {(el: El) => string} */
+export const valueOf = (el) => {
+  if (el.localName === "select") return Array.from(el.selectedOptions, (option) => option.label).join(", ");
+  if (el.type === "file") return Array.from(el.files || [], (file) => file.name).join(", ");
+  if (isField(el)) return isToggle(el) || roleOf(el) === "button" && el.type !== "color" ? "" : el.value;
+  if (isEditor(el)) return el.innerText;
+  return attribute(el, "aria-valuetext") || attribute(el, "aria-valuenow") || (is(el, "progress,meter") ? attribute(el, "value") : "");
+};
+
+/** @type {(el: El) => boolean} */
+export const isChecked = (el) => (isToggle(el) ? el.checked : attribute(el, "aria-checked") === "true");
+
+/** @type {(el: El, role: string) => string[]} */
+export const statesOf = (el, role) => {
+  const names = Element.prototype.getAttributeNames.call(el);
+  // Each state is "true" as an ARIA attribute, or true as a native property. Most elements have no attribute that could give one.
+  const held = names.length || isField(el) || el.localName === "option" ? Object.entries({
+    checked: isToggle(el) && el.checked, disabled: is(el, ":disabled"), selected: el.selected, pressed: false,
+    readonly: el.readOnly, required: el.required, invalid: false,
+  }).filter(([name, native]) => native === true || (names.includes("aria-" + name) && attribute(el, "aria-" + name) === "true")).map(([name]) => name) : [];
+  const expanded = el.localName === "summary" ? String(!!asElement(el.parentNode).open) : attribute(el, "aria-expanded");
+  if (/true|false/.test(expanded)) held.push(expanded === "true" ? "expanded" : "collapsed");
+  if (el.indeterminate === true || attribute(el, "aria-checked") === "mixed") held.push("mixed");
+  if (!/^(false)?$/.test(attribute(el, "aria-current"))) held.push("current");
+  if (role === "heading") held.push("level=" + (Math.min(parseInt(attribute(el, "aria-level") || el.localName[1]) || 2, 99)));
+  if (el.localName === "input" && /^(date|time|month|week|file|color|password)/.test(el.type)) held.push("type=" + el.type);
+  return held;
+};
+
+/** @type {(el: El) => boolean} */
+export const takesClicks = (el) => !!el.onclick || (el.tabIndex >= 0 && is(el, "[tabindex]"));

@@ -1,0 +1,10 @@
+// Cookies, for iOS, whose driver drops attributes without a word.
+
+/**
+ * Returns whether the browser kept the cookie.
+ * @type {(_: undefined, args: {pair: string, attributes: string}) => boolean}
+ */
+export const setCookie = (_, { pair, attributes }) => {
+  document.cookie = pair + attributes;
+  return document.cookie.split("; ").includes(pair);
+};

@@ -1,0 +1,16 @@
+// Before a key press.
+
+import { askInFrame, findOne, isFrame, keyTaker, requireEnabled, retrying, scriptless, takeFocus, watchKeys, windowOf } from "../lib/index.js";
+
+/** @type {(target?: Target) => Promise<void>} */
+export const focusForKeys = (target) => retrying(() => {
+  if (target) {
+    const el = findOne(target);
+    requireEnabled(el);
+    takeFocus(el);
+  }
+  const el = keyTaker();
+  if (el && isFrame(el)) askInFrame(el);
+  if (el) windowOf(el).focus(); // See takeFocus.
+  watchKeys(el).blind = scriptless();
+});

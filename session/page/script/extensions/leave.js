@@ -1,4 +1,0 @@
-// Navigation that nobody waits for.
-
-/** @type {(request: {url: string}) => void} */
-const leave = ({ url }) => void pause(0).then(() => (location.href = url));

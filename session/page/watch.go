@@ -1,0 +1,50 @@
+package page
+
+import (
+	"context"
+
+	"github.com/horizon-browser/sdk/session/page/internal/script"
+)
+
+// An operation that prepares an input also starts a watch in the page; see js/lib/watch.js.
+var (
+	confirmInput = script.Op[script.None, seen]{Name: "confirmInput"}
+	endWatch     = script.Op[script.None, bool]{Name: "endWatch"}
+)
+
+// seen is what the watch noticed.
+type seen struct {
+	// Heard says that some of the input reached its target, and Received that enough did.
+	Heard, Received bool
+	// Stray describes what it would have hit instead, and Lost why a press became no click.
+	Stray, Lost string
+	OpensTab    bool
+}
+
+func (s seen) finding() finding {
+	switch {
+	case s.Received:
+		return finding{}
+	case s.Lost != "":
+		return finding{notTaken, "the press became no click: " + s.Lost}
+	case s.Stray != "" && !s.Heard:
+		return finding{stopped, s.Stray}
+	}
+	return finding{notTaken, "the page was not seen to receive it"}
+}
+
+// watched returns an input that the watch confirms.
+func watched(b *browser, send func(context.Context) error) input {
+	return input{send: send, provedBy: anyReaction, confirm: func(ctx context.Context) (finding, error) {
+		var s seen
+		if err := b.scripts.Resume(ctx, confirmInput.With(script.None{}, &s)); err != nil {
+			return finding{}, err
+		}
+		if !s.Received {
+			b.screen.forgetTaps()
+		} else if s.OpensTab {
+			announceTabs(ctx, b)
+		}
+		return s.finding(), nil
+	}}
+}
