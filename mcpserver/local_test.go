@@ -117,7 +117,7 @@ func testLooking(t *testing.T, agent, plan *client) {
 
 func testActing(t *testing.T, c, _ *client) {
 	ref := regexp.MustCompile(`textbox "Query".*\[ref=(\w+)]`).FindStringSubmatch(c.call("snapshot", nil).text())[1]
-	fill := c.call("act", args{"action": "fill", "ref": ref, "value": "lamp", "submit": true, "observe": true}, "completed=true")
+	fill := c.call("act", args{"action": "fill", "ref": ref, "value": "lamp", "submit": true, "observe": true}, "completed=true", "synthetic=null")
 	contains(t, fill.at("changes"), "Sent lamp")
 	c.call("act", args{"action": "press", "ref": ref, "key": "Backspace", "count": 2})
 	c.call("fill_form", args{"fields": []args{{"name": "Gift", "value": "true"}, {"selector": "#size", "value": "L"}}})

@@ -2,6 +2,8 @@ package mcpserver_test
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/horizon-browser/sdk/internal/dev/providersim"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
 	"github.com/horizon-browser/sdk/internal/dev/testenv/hubconfig"
 	"github.com/horizon-browser/sdk/mcpserver"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
@@ -170,4 +173,20 @@ func TestProviderToolsOnASimulatedCloud(t *testing.T) {
 	if mark := cloud.Mark(cloud.Hub.Sessions()[0].ID); mark.Status != "failed" || mark.Reason != "No receipt" || len(cloud.Hub.LiveSessions()) != 0 {
 		t.Errorf("the dashboard shows %+v", mark)
 	}
+}
+
+func TestInputThatAScriptMadeIsCalledSynthetic(t *testing.T) {
+	hub, work := browsertest.Hub(t, browsertest.IOS, webdrivertest.Options{}), t.TempDir()
+	if err := os.WriteFile(filepath.Join(work, "a.txt"), []byte("Ada"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	config := hubconfig.For(hub, 1)
+	iPhone := config.Targets[hubconfig.Target]
+	iPhone.PlatformName, iPhone.BrowserName = "iOS", "safari"
+	config.Targets[hubconfig.Target] = iPhone
+	c := connect(t, newHost(t, panel.Options{WorkDir: work, Browser: browser.Options{Config: config, TLS: hub.TLSConfig()}}), mcpserver.Options{}, nil)
+	c.panelID = c.call("create", args{"target": hubconfig.Target, "url": "data:text/html,<input type=file>"}).at("panel/panel_id")
+	c.call("act", args{"action": "set_files", "selector": "input", "files": []string{"a.txt"}, "observe": true}, "synthetic=true")
+	c.call("evaluate", args{"expression": "document.querySelector('input').files[0].text()"}, "value=Ada")
+	c.call("act", args{"action": "reload"}, "synthetic=null")
 }

@@ -33,11 +33,14 @@ type effects struct {
 	ChangesError string       `json:"changes_error,omitempty"`
 	Dialog       *page.Dialog `json:"dialog,omitempty"`
 	NewTabs      []string     `json:"new_tabs,omitempty"`
+	// Synthetic says that a script made the input, which a page can tell from a person's.
+	Synthetic bool `json:"synthetic,omitempty"`
 }
 
 func (o observed) effects(ctx context.Context, b *browser.Browser) effects {
-	e := effects{NewTabs: b.State().NewTabs}
-	if o.Observe && b.State().Dialog == nil {
+	state := b.State()
+	e := effects{NewTabs: state.NewTabs, Synthetic: state.Synthetic}
+	if o.Observe && state.Dialog == nil {
 		if changes, err := b.Changes(ctx, 0); err != nil {
 			e.ChangesError = err.Error()
 		} else {

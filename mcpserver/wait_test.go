@@ -13,7 +13,7 @@ import (
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
 )
 
-func TestALongWaitHoldsUpNoClose(t *testing.T) {
+func TestALongWaitHoldsUpNeitherPicturesNorAClose(t *testing.T) {
 	hub := browsertest.Hub(t, browsertest.Android, webdrivertest.Options{})
 	host := hostOn(t, hub)
 	c := connect(t, host, mcpserver.Options{}, nil)
@@ -28,6 +28,12 @@ func TestALongWaitHoldsUpNoClose(t *testing.T) {
 	raw := connectRaw(t, host, mcpserver.Options{})
 	raw.send(1, "browser_wait", args{"panel_id": c.panelID, "text": "Never", "timeout_millis": 60000})
 	eventually(t, "the wait runs", lastRecordIs("wait_for_selector dispatched"))
+
+	for range 3 { // as the console takes them
+		if frame, err := p.Browser().LiveFrame(t.Context()); err != nil || len(frame.PNG) == 0 || !lastRecordIs("wait_for_selector dispatched")() {
+			t.Fatalf("a picture during the wait: %d bytes, %v", len(frame.PNG), err)
+		}
+	}
 
 	// A call that is cancelled behind the wait says so, and not that the page is busy.
 	ctx, cancel := context.WithCancel(t.Context())
