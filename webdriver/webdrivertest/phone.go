@@ -4,44 +4,44 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
-	"path/filepath"
+	"path"
 	"strings"
 	"sync"
 )
 
 // A Phone is a kind of device that a hub imitates, quirks included, over an
-// upstream chromedriver that does no mobile emulation of its own. The quirks
-// follow reports from real devices; passing here does not prove passing there.
+// upstream chromedriver that does no mobile emulation of its own. What Appium's
+// drivers do is tested against their real code, and the rest follows reports
+// from real devices. Passing here does not prove passing there.
 //
 // Both kinds have a touch screen, an on-screen keyboard that shrinks
 // visualViewport, the /orientation route, and a fixed window. They start in
-// landscape if appium:orientation or a vendor's deviceOrientation asks. File
-// inputs take only paths that /se/file returned. Neither offers BiDi or CDP.
+// landscape if appium:orientation or a vendor's deviceOrientation asks. They
+// echo the timeouts and unhandledPromptBehavior capabilities and apply neither.
+// Neither offers BiDi or CDP.
 type Phone string
 
 const (
-	// IOS is Safari on an iPhone 16. Screenshots show the whole screen, so the
-	// page is offset in them. Key actions type nothing, wheel actions fail, and
-	// pointer actions land above their target. The keyboard shrinks the
-	// viewport every second time only. Switch To Parent Frame and cross-origin
-	// frames are refused.
+	// IOS is Safari on an iPhone 16. Clicks and keys are made by script, unless
+	// the setting nativeWebTap makes clicks real, and Send Keys clicks first.
+	// Asynchronous scripts have no time until Set Timeouts gives them some.
+	// Commands follow a new tab unasked. Screenshots show the whole screen, and
+	// actions take its coordinates. Files, Switch To Parent Frame and
+	// cross-origin frames are refused.
 	IOS Phone = "ios"
-	// Android is Chrome on a Pixel 9. Screenshots start at the page's corner
-	// but are taller than the viewport, and innerWidth is far too large. Swipes
-	// and wheel actions do nothing, coordinates must be whole numbers, and a
-	// mouse action closes the keyboard and misses. Elements come back under the
-	// legacy ELEMENT key.
+	// Android is Chrome on a Pixel 9. A command dismisses an open dialog. File
+	// inputs take the paths that "mobile: pushFile" wrote, and any other gives an
+	// empty file. Screenshots are taller than the viewport, and innerWidth is far
+	// too large. Swipes and wheel actions do nothing, coordinates must be whole
+	// numbers, and a mouse action closes the keyboard and misses. Elements come
+	// back under the legacy ELEMENT key.
 	Android Phone = "android"
 )
 
 //go:embed phone.js
 var phoneScript string
-
-const (
-	elementKey       = `"element-6066-11e4-a52e-4f735466cecf":`
-	legacyElementKey = `"ELEMENT":`
-)
 
 // phone translates commands for a Chromium so that it behaves as a device.
 type phone struct {
@@ -59,8 +59,8 @@ type device struct {
 	*phone
 	path      string
 	landscape bool
-	prepared  map[string]bool // windows that have the page script
-	uploaded  map[string]bool
+	prepared  map[string]bool        // windows that have the page script
+	appium    func(Request) Response // the platform's driver
 }
 
 func newPhone(kind Phone, driver func(Request) Response) *phone {
@@ -83,29 +83,25 @@ func (p *phone) do(req Request) Response {
 	}
 	d.Lock()
 	defer d.Unlock()
-	if p.kind == IOS {
-		return d.do(req)
-	}
-	// A quote inside a JSON string is escaped, so these match only keys.
-	if body := string(req.Body); !strings.Contains(body, elementKey) {
-		req.Body = []byte(strings.ReplaceAll(body, "{"+legacyElementKey, "{"+elementKey))
-	}
-	resp := d.do(req)
-	resp.Body = strings.ReplaceAll(resp.Body, "{"+elementKey, "{"+legacyElementKey)
-	return resp
+	return d.appium(req)
 }
 
 func (p *phone) create(req Request) Response {
 	requested, _ := requestedCapabilities(req)
+	applied := maps.Clone(requested)
+	d := &device{phone: p, landscape: asksForLandscape(requested), prepared: map[string]bool{}}
+	if p.kind == IOS {
+		d.appium = newSafari(d, applied).do
+	} else {
+		d.appium = newChrome(d, applied).do
+	}
+	req.Body = mustJSON(map[string]any{"capabilities": map[string]any{"alwaysMatch": applied}})
 	resp := p.driver(req)
 	var created newSession
 	if !resp.decode(&created) {
 		return resp
 	}
-	d := &device{
-		phone: p, path: "/session/" + created.SessionID, landscape: asksForLandscape(requested),
-		prepared: map[string]bool{}, uploaded: map[string]bool{},
-	}
+	d.path = "/session/" + created.SessionID
 	if resp := d.emulate(); !resp.ok() {
 		d.send(http.MethodDelete, "", nil)
 		return Error(http.StatusInternalServerError, "session not created", "a phone needs chromedriver upstream: "+resp.Body)
@@ -132,33 +128,59 @@ func asksForLandscape(capabilities map[string]any) bool {
 	return false
 }
 
+// do carries out what both kinds do alike.
 func (d *device) do(req Request) Response {
 	switch {
 	case req.Is("* /session/*/orientation"):
 		return d.orientation(req)
 	case req.Is("GET /session/*/screenshot"):
 		return d.screenshot(req)
-	case req.Is("POST /session/*/actions"):
-		return d.performActions(req)
-	case d.kind == IOS && req.Is("POST /session/*/execute/sync") && strings.Contains(string(req.Body), `"script":"mobile: tap"`):
-		return d.tap(req)
-	case req.Is("POST /session/*/se/file"):
-		return d.upload(req)
-	case req.Is("POST /session/*/element/*/value"):
-		return d.sendKeys(req)
 	case req.Is("POST /session/*/window"):
 		resp := d.driver(req)
 		d.emulate() // emulation is per window
 		return resp
-	case req.Is("POST /session/*/window/rect"), req.Is("POST /session/*/window/m??imize"), req.Is("POST /session/*/window/fullscreen"):
+	case resizes(req):
 		return Error(http.StatusInternalServerError, "unsupported operation", "a phone's window is fixed")
-	case req.Is("POST /session/*/goog/cdp/*"), d.kind == IOS && req.Is("POST /session/*/frame/parent"):
+	case req.Is("POST /session/*/goog/cdp/*"):
 		return unknownCommand(req)
-	case d.kind == IOS && req.Is("POST /session/*/frame") && d.isCrossOriginFrame(req):
-		return Error(http.StatusNotFound, "no such frame", "Blocked a frame from accessing a cross-origin frame")
 	}
 	return d.driver(req)
 }
+
+func resizes(req Request) bool {
+	return req.Is("POST /session/*/window/rect") || req.Is("POST /session/*/window/m??imize") || req.Is("POST /session/*/window/fullscreen")
+}
+
+func notImplemented() Response {
+	return Error(http.StatusMethodNotAllowed, "unknown method", "Method is not implemented")
+}
+
+// withBody answers a request whose body must be a T.
+func withBody[T any](req Request, answer func(T) Response) Response {
+	var body T
+	if err := json.Unmarshal(req.Body, &body); err != nil {
+		return invalidArgument(err)
+	}
+	return answer(body)
+}
+
+// A script is the body of Execute Script.
+type script struct {
+	Text string            `json:"script"`
+	Args []json.RawMessage `json:"args"`
+}
+
+// mobileCommand returns the name of the vendor command that s is, if it is one, and reads its argument.
+func (s script) mobileCommand(argument any) (name string, ok bool) {
+	name, ok = strings.CutPrefix(s.Text, "mobile:")
+	if ok && len(s.Args) > 0 {
+		_ = json.Unmarshal(s.Args[0], argument) // each command checks what it needs
+	}
+	return strings.TrimSpace(name), ok
+}
+
+// elementID returns the element of a path such as /session/ID/element/ID/click.
+func elementID(req Request) string { return path.Base(path.Dir(req.Path)) }
 
 func (d *device) orientation(req Request) Response {
 	if req.Method == http.MethodGet {
@@ -183,46 +205,14 @@ func (d *device) orientation(req Request) Response {
 	return resp
 }
 
-func (d *device) upload(req Request) Response {
-	req.Path = d.path + "/file" // chromedriver's name for it
-	resp := d.driver(req)
-	var path string
-	if resp.decode(&path) {
-		d.uploaded[path] = true
-	}
-	return resp
-}
-
-// sendKeys refuses the caller's own files, which Chromium can read here and a device could not.
-func (d *device) sendKeys(req Request) Response {
-	var body struct{ Text string }
-	if err := json.Unmarshal(req.Body, &body); err != nil {
-		return invalidArgument(err)
-	}
-	for path := range strings.SplitSeq(body.Text, "\n") {
-		if !filepath.IsAbs(path) || d.uploaded[path] {
-			continue
-		}
-		element := strings.TrimSuffix(strings.TrimPrefix(req.Path, d.path), "/value")
-		var inputType string
-		if d.send(http.MethodGet, element+"/property/type", nil).decode(&inputType) && inputType == "file" {
-			return invalidArgument(fmt.Errorf("file not found: %s", path))
-		}
-	}
-	return d.driver(req)
-}
-
-func (d *device) isCrossOriginFrame(req Request) bool {
-	var body struct{ ID json.RawMessage }
-	return json.Unmarshal(req.Body, &body) == nil && d.holds(`const [id] = arguments;
-		try { if (id !== null) (typeof id === "number" ? frames[id] : id.contentWindow)?.document; } catch { return true; }`, body.ID)
-}
-
 // holds reports whether a script returns true.
-func (d *device) holds(script string, args ...json.RawMessage) bool {
+func (d *device) holds(text string, args ...json.RawMessage) bool {
 	var result bool
-	body := map[string]any{"script": script, "args": append([]json.RawMessage{}, args...)}
-	return d.send(http.MethodPost, "/execute/sync", body).decode(&result) && result
+	return d.execute(text, args...).decode(&result) && result
+}
+
+func (d *device) execute(text string, args ...json.RawMessage) Response {
+	return d.send(http.MethodPost, "/execute/sync", script{text, append([]json.RawMessage{}, args...)})
 }
 
 // send runs a command of the hub's own, which is not logged.

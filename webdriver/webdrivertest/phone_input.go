@@ -3,6 +3,7 @@ package webdrivertest
 import (
 	"encoding/json"
 	"errors"
+	"image"
 	"math"
 	"net/http"
 	"slices"
@@ -19,50 +20,55 @@ type inputSource struct {
 	Actions    []map[string]any  `json:"actions"`
 }
 
-func (d *device) performActions(req Request) Response {
-	var body struct {
-		Actions []inputSource `json:"actions"`
-	}
-	if err := json.Unmarshal(req.Body, &body); err != nil {
-		return invalidArgument(err)
-	}
-	has := func(f func(inputSource) bool) bool { return slices.ContainsFunc(body.Actions, f) }
-	switch {
-	case d.kind == IOS && has(inputSource.isWheel):
-		return Error(http.StatusInternalServerError, "unsupported operation", "wheel actions are not supported")
-	case d.kind == IOS:
-		body.Actions = slices.DeleteFunc(body.Actions, func(s inputSource) bool { return s.Type == "key" })
-		// The device reads the page's coordinates as the screen's.
-		shiftUp(body.Actions, d.layout().inset.Y)
-	case has(inputSource.hasFractions):
-		return invalidArgument(errors.New("'x' and 'y' must be integers"))
-	default:
-		body.Actions = slices.DeleteFunc(body.Actions, func(s inputSource) bool { return s.isWheel() || s.isSwipe() })
-		if has(inputSource.isMousePress) && d.holds(`return window[Symbol.for("webdrivertest.closeKeyboard")]?.()`) {
-			shiftUp(body.Actions, keyboardShift)
-		}
-	}
-	if len(body.Actions) == 0 {
-		return Value(nil)
-	}
-	req.Body = mustJSON(body)
-	return d.driver(req)
+// actions is the body of Perform Actions.
+type actions struct {
+	Sources []inputSource `json:"actions"`
 }
 
-// tap is `mobile: tap`, which takes a point of the screen.
-func (d *device) tap(req Request) Response {
-	var body struct{ Args [1]struct{ X, Y int } }
-	if err := json.Unmarshal(req.Body, &body); err != nil {
-		return invalidArgument(err)
+func (a actions) has(f func(inputSource) bool) bool { return slices.ContainsFunc(a.Sources, f) }
+
+func (s *safari) performActions(a actions) Response {
+	if a.has(inputSource.isWheel) {
+		return unknownError("Only actions of '(pointer, key)' types are supported")
 	}
-	inset := d.layout().inset
-	return d.send(http.MethodPost, "/actions", map[string][]inputSource{"actions": {{
-		Type: "pointer", ID: "finger", Parameters: map[string]string{"pointerType": "touch"},
-		Actions: []map[string]any{
-			{"type": "pointerMove", "x": body.Args[0].X - inset.X, "y": body.Args[0].Y - inset.Y, "duration": 0},
-			{"type": "pointerDown", "button": 0}, {"type": "pointerUp", "button": 0},
-		},
-	}}})
+	sources := slices.DeleteFunc(a.Sources, func(s inputSource) bool { return s.Type != "pointer" })
+	for i := range sources {
+		sources[i].ID, sources[i].Parameters = "finger "+sources[i].ID, map[string]string{"pointerType": "touch"}
+	}
+	// The device reads coordinates as the screen's.
+	shift(sources, s.layout().inset)
+	return s.perform(sources)
+}
+
+// tap touches a point, which is relative to the element if there is one, and else to the screen.
+func (s *safari) tap(element json.RawMessage, x, y float64, times int) Response {
+	move := map[string]any{"type": "pointerMove", "x": x, "y": y}
+	if element != nil {
+		move["origin"] = element
+	}
+	finger := inputSource{Type: "pointer", Actions: []map[string]any{move}}
+	for range times {
+		finger.Actions = append(finger.Actions, map[string]any{"type": "pointerDown", "button": 0}, map[string]any{"type": "pointerUp", "button": 0})
+	}
+	return s.performActions(actions{[]inputSource{finger}})
+}
+
+func (c *chrome) performActions(a actions) Response {
+	if a.has(inputSource.hasFractions) {
+		return invalidArgument(errors.New("'x' and 'y' must be integers"))
+	}
+	a.Sources = slices.DeleteFunc(a.Sources, func(s inputSource) bool { return s.isWheel() || s.isSwipe() })
+	if a.has(inputSource.isMousePress) && c.holds(`return window[Symbol.for("webdrivertest.closeKeyboard")]?.()`) {
+		shift(a.Sources, image.Pt(0, keyboardShift))
+	}
+	return c.perform(a.Sources)
+}
+
+func (d *device) perform(sources []inputSource) Response {
+	if len(sources) == 0 {
+		return Value(nil)
+	}
+	return d.send(http.MethodPost, "/actions", actions{sources})
 }
 
 func (s inputSource) isWheel() bool { return s.Type == "wheel" }
@@ -95,19 +101,15 @@ func (s inputSource) hasFractions() bool {
 	})
 }
 
-// shiftUp raises every absolute move.
-func shiftUp(sources []inputSource, pixels int) {
+// shift takes by from every move that is relative to the viewport.
+func shift(sources []inputSource, by image.Point) {
 	for _, source := range sources {
 		for _, action := range source.Actions {
-			if action["type"] != "pointerMove" || action["origin"] == "pointer" {
-				continue
+			if origin, _ := action["origin"].(string); action["type"] == "pointerMove" && (origin == "viewport" || action["origin"] == nil) {
+				x, _ := action["x"].(float64)
+				y, _ := action["y"].(float64)
+				action["x"], action["y"] = max(x-float64(by.X), 0), max(y-float64(by.Y), 0)
 			}
-			y, _ := action["y"].(float64)
-			y -= float64(pixels)
-			if _, fromElement := action["origin"].(map[string]any); !fromElement {
-				y = max(y, 0)
-			}
-			action["y"] = y
 		}
 	}
 }

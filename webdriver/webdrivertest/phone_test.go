@@ -1,7 +1,6 @@
 package webdrivertest_test
 
 import (
-	"archive/zip"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -10,8 +9,6 @@ import (
 	"image/png"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"strings"
 	"testing"
 
 	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
@@ -21,7 +18,7 @@ import (
 const phonePage = `<!doctype html><meta name=viewport content="width=device-width">
 <body style="margin:0;height:3000px;background:#f00" onclick="window.hit=event.target.id">
 <style>input{display:block;box-sizing:border-box;height:60px;margin:0 50px}</style>
-<input id=above><input id=below><input id=file type=file><iframe src=about:blank></iframe><iframe src=%q></iframe>`
+<input id=above><input id=below>`
 
 type phoneUser struct {
 	*testing.T
@@ -31,7 +28,7 @@ type phoneUser struct {
 func openPhone(t *testing.T, engine browsertest.Engine, caps webdriver.Capabilities) phoneUser {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/" {
-			fmt.Fprintf(w, phonePage, "http://"+strings.Replace(r.Host, "127.0.0.1", "localhost", 1)+"/frame")
+			fmt.Fprint(w, phonePage)
 		}
 	}))
 	t.Cleanup(site.Close)
@@ -112,20 +109,8 @@ func TestIOS(t *testing.T) {
 	u.must(u.find("#below").Click(ctx))
 	u.expect("[hit, visualViewport.height]", `["below",659]`)
 
-	if err := u.Perform(ctx, wheel); !errors.Is(err, webdriver.ErrUnsupported) {
-		t.Errorf("wheel: %v", err)
-	}
 	u.must(u.Perform(ctx, swipeUp))
 	u.expect("scrollY > 100", "true")
-
-	u.must(u.SwitchToFrameIndex(ctx, 0))
-	if err := u.SwitchToParentFrame(ctx); !errors.Is(err, webdriver.ErrUnsupported) {
-		t.Errorf("parent frame: %v", err)
-	}
-	u.must(u.SwitchToTop(ctx))
-	if err := u.SwitchToFrame(ctx, u.find("iframe[src^=http]")); !errors.Is(err, webdriver.ErrNoSuchFrame) {
-		t.Errorf("cross-origin frame: %v", err)
-	}
 }
 
 func TestAndroid(t *testing.T) {
@@ -154,18 +139,4 @@ func TestAndroid(t *testing.T) {
 	if _, err := u.ResizeWindow(ctx, 500, 500); !errors.Is(err, webdriver.ErrUnsupported) {
 		t.Errorf("resize: %v", err)
 	}
-
-	if err := u.find("#file").SendKeys(ctx, os.Args[0]); !errors.Is(err, webdriver.ErrInvalidArgument) {
-		t.Errorf("a local path: %v", err)
-	}
-	var archive bytes.Buffer
-	zipper := zip.NewWriter(&archive)
-	entry, err := zipper.Create("note.txt")
-	u.must(err)
-	fmt.Fprint(entry, "hello")
-	u.must(zipper.Close())
-	var path string
-	u.must(u.Do(ctx, "POST", "/se/file", map[string][]byte{"file": archive.Bytes()}, &path))
-	u.must(u.find("#file").SendKeys(ctx, path))
-	u.expect("file.files[0].text()", `"hello"`)
 }

@@ -79,6 +79,21 @@ func invalidArgument(err error) Response {
 	return Error(http.StatusBadRequest, "invalid argument", err.Error())
 }
 
+func unknownError(message string) Response {
+	return Error(http.StatusInternalServerError, "unknown error", message)
+}
+
+// failure returns the W3C code and the message of an error reply.
+func (r Response) failure() (code, message string) {
+	var body struct {
+		Value struct{ Error, Message string }
+	}
+	if !r.ok() {
+		_ = json.Unmarshal([]byte(r.Body), &body) // a gateway's reply has neither
+	}
+	return body.Value.Error, body.Value.Message
+}
+
 func (r Response) ok() bool { return r.Status == 0 || r.Status == http.StatusOK }
 
 // decode reads the reply's value into v, and reports whether it was a success of that shape.
