@@ -6,7 +6,7 @@ SCRIPTS = $(shell git ls-files -co --exclude-standard '*.js' '*.mjs' | grep -v t
 # Make prints the seed with the command that uses it. Set it to repeat a run.
 HORIZON_BROWSER_TEST_SEED ?= $(shell od -An -N4 -tu4 /dev/urandom | tr -d ' ')
 
-.PHONY: demo test test-all lint lint-js bench smoke dist
+.PHONY: demo test test-all lint lint-js bench dist
 
 demo: ## Run a checkout on a phone-sized Chromium; needs no account.
 	@.ci/install demo
@@ -36,10 +36,6 @@ bench: ## Measure this SDK beside its peers, then run the Go benchmarks.
 	.ci/install bench
 	go run ./internal/dev/bench
 	go test -p 1 -run '^$$' -bench . ./...
-
-smoke: ## Check a real device of your configuration; the provider bills it.
-	$(if $(TARGET),,$(error name a target of your configuration: make smoke TARGET=ios_phone))
-	HORIZON_BROWSER_SMOKE_TARGET='$(TARGET)' go test -v -count=1 -timeout 20m ./internal/smoke
 
 dist: ## Build the CLI for each platform into .dist.
 	for platform in $(PLATFORMS); do \

@@ -34,15 +34,23 @@ const (
 
 func (a *app) doctorCommand() *cobra.Command {
 	var asJSON bool
+	var device string
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the configuration, the credentials and the local browsers",
 		Long: `Check the configuration, the credentials and the local browsers, and say how to
 mend what fails. It starts no browser and contacts no provider. The exit code is
-1 if a check fails; a warning does not change it.`,
-		Example: "  horizon-browser doctor\n  horizon-browser doctor --config ci/config.yaml --json",
+1 if a check fails; a warning does not change it.
+
+With --device it instead opens one session of that target, which the provider
+bills, and tries taps, keys, dialogs, tabs, screenshots and more on it. That needs
+no server or tunnel. With --json the result has no secrets and suits a bug report.`,
+		Example: "  horizon-browser doctor\n  horizon-browser doctor --config ci/config.yaml --json\n  horizon-browser doctor --device ios_phone",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("device") {
+				return a.checkDevice(cmd.Context(), device, asJSON)
+			}
 			config, findings := a.examineConfig()
 			findings = append(findings, examineProviders(cmd.Context(), config)...)
 			findings = append(findings, examineTargets(config.WithDefaults())...)
@@ -57,6 +65,7 @@ mend what fails. It starts no browser and contacts no provider. The exit code is
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().StringVar(&device, "device", "", "try a `target`'s real device, in one billed session")
 	return cmd
 }
 
