@@ -1,8 +1,21 @@
 // What the stand-ins for both kinds of phone share.
 import { realpathSync } from "node:fs";
+import http from "node:http";
 import { createRequire } from "node:module";
+import net from "node:net";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
+
+// Appium takes seconds to load, in which another test could be given its port.
+const port = Number(process.argv[2]);
+const placeholder = net.createServer((socket) => socket.destroy()).listen(port, "127.0.0.1");
+replace(http.Server, {
+  /** @param {unknown[]} args */
+  listen(...args) {
+    if (args[0] === port) placeholder.close();
+    return Reflect.apply(net.Server.prototype.listen, this, args);
+  },
+});
 
 /** @type {new (url: string) => {send: (text: string) => void, close: () => void, on: (event: string, listener: (data: Buffer) => void) => void}} */
 export const Socket = createRequire(import.meta.url)("ws");
@@ -55,7 +68,7 @@ export async function serve(defaultCapabilities) {
   const logFile = process.env.APPIUM_LOG;
   await main({
     address: "127.0.0.1",
-    port: Number(process.argv[2]),
+    port,
     defaultCapabilities,
     logNoColors: true,
     ...(logFile ? { logFile, loglevel: "warn:debug", logTimestamp: true } : { loglevel: "warn" }),
