@@ -248,3 +248,11 @@ func TestCommandsShareAConnection(t *testing.T) {
 		t.Errorf("6 commands took %d connections", n)
 	}
 }
+
+func TestAWindowThatAppiumClosedIsNoFailure(t *testing.T) {
+	client, hub := connect(t, webdriver.Options{})
+	hub.Handle("DELETE /session/*/window", func(webdrivertest.Request) webdrivertest.Response { return webdrivertest.Value(true) })
+	if remaining, err := must(client.NewSession(t.Context(), nil)).CloseWindow(t.Context()); remaining != nil || err != nil {
+		t.Errorf("%v, %v", remaining, err)
+	}
+}

@@ -2,6 +2,7 @@ package webdriver
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 )
 
@@ -41,9 +42,11 @@ func (s *Session) SwitchToWindow(ctx context.Context, handle string) error {
 }
 
 // CloseWindow closes the current window and returns the handles that remain.
-// Closing the last one ends the session.
+// Closing the last one ends the session. Appium's iOS driver names no handles.
 func (s *Session) CloseWindow(ctx context.Context) (remaining []string, err error) {
-	err = s.Do(ctx, http.MethodDelete, "/window", nil, &remaining)
+	var value json.RawMessage
+	err = s.Do(ctx, http.MethodDelete, "/window", nil, &value)
+	_ = json.Unmarshal(value, &remaining) // some versions of that driver answer true
 	return remaining, err
 }
 
