@@ -257,7 +257,7 @@ func TestATapOnIOSLandsOrIsRefused(t *testing.T) {
 	accepted := func() bool { return evaluate[bool](t, device.Browser().Page, `terms.checked`) }
 
 	first := r.picture(device, "0")
-	r.tap(device, first, nothing, "coordinates_unreliable")
+	r.tap(device, first, nothing, "204")
 	r.tap(device, first, terms, "204")
 	if !accepted() {
 		t.Fatal("the tap missed the checkbox")
