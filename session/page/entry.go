@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/session/page/internal/script"
+	"github.com/horizon-browser/sdk/webdriver"
 )
 
 // The kinds of control; see js/lib/fields.js.
@@ -34,6 +36,8 @@ type entry struct {
 	kind           string // to insist on
 	submit, secret bool
 	origin         string
+	becomes        *string
+	options        []string // in place of Value
 	// insert has the browser insert the text whole, with one trusted input event and no keys.
 	insert bool
 
@@ -43,6 +47,8 @@ type entry struct {
 	alone bool
 
 	plan fieldPlan
+	// until is when the call stops waiting for the page.
+	until script.Deadline
 	// readBack says that group has been read back; blamed is the entry that was then found wrong.
 	readBack bool
 	blamed   *entry
@@ -50,11 +56,12 @@ type entry struct {
 }
 
 type fieldArgs struct {
-	Value   string `json:"value"`
-	Kind    string `json:"kind,omitempty"`
-	Secret  bool   `json:"secret,omitempty"`
-	Insert  bool   `json:"insert,omitempty"`
-	Appends bool   `json:"appends,omitempty"`
+	Value   string   `json:"value"`
+	Values  []string `json:"values,omitzero"`
+	Kind    string   `json:"kind,omitempty"`
+	Secret  bool     `json:"secret,omitempty"`
+	Insert  bool     `json:"insert,omitempty"`
+	Appends bool     `json:"appends,omitempty"`
 }
 
 // A fieldPlan describes a control that is ready.
@@ -74,11 +81,15 @@ type fieldCheck struct {
 
 type readFieldsArgs struct {
 	Fields []fieldCheck `json:"fields"`
+	// Wait is how long the states may take to show, in milliseconds.
+	Wait int64 `json:"wait"`
 }
 
 // A fieldState is what a control holds. Value is nil if it is gone and never had input.
 type fieldState struct {
-	Value  *string
+	Value *string
+	// Spread is the text of the boxes that the keys went into, if there were several.
+	Spread string
 	Secret bool
 	// Heard says that it had an input event, and Gone that it has left the page.
 	Heard, Gone bool
@@ -87,6 +98,16 @@ type fieldState struct {
 type fieldStates struct {
 	Fields []fieldState
 	Stray  string
+}
+
+// lacksState reports whether a control is still there without the state that it should have.
+func (s fieldStates) lacksState(checks []fieldCheck) bool {
+	for i, field := range s.Fields {
+		if want := checks[i].Expect; want != nil && !field.Gone && field.Value != nil && *field.Value != *want {
+			return true
+		}
+	}
+	return false
 }
 
 var (
@@ -115,19 +136,23 @@ func (e *entry) validate() (err error) {
 }
 
 func (e *entry) prepare(ctx context.Context, b *browser) (in input, err error) {
-	e.blamed = nil
+	e.blamed, e.until = nil, *b.deadline
 	if err := e.find(ctx, b); err != nil {
 		return in, err
 	}
 	switch e.plan.Input {
 	case "script":
 		in.synthetic = true
+		needs := ""
+		if e.plan.Kind == textKind {
+			needs = "setText"
+		}
 		in.send = func(ctx context.Context) error {
-			return b.scripts.Resume(ctx, setField.On(script.Target{Ref: e.plan.Ref}, fieldArgs{Value: e.Value, Insert: e.insert}, &e.plan))
+			return b.scripts.Resume(ctx, setField.On(script.Target{Ref: e.plan.Ref}, fieldArgs{Value: e.Value, Values: e.options, Insert: e.insert}, &e.plan).Needing(needs))
 		}
 	case "click":
 		found := true
-		in, err = prepareClicks(ctx, b, 1, func() (_ aim, err error) {
+		in, err = clickSpec{count: 1}.prepareAt(ctx, b, func() (_ aim, err error) {
 			if !found {
 				err = e.find(ctx, b)
 			}
@@ -149,7 +174,7 @@ func (e *entry) prepare(ctx context.Context, b *browser) (in input, err error) {
 
 // find waits until the control is ready, and learns what input it needs.
 func (e *entry) find(ctx context.Context, b *browser) error {
-	args := fieldArgs{Value: e.Value, Kind: e.kind, Insert: e.insert}
+	args := fieldArgs{Value: e.Value, Values: e.options, Kind: e.kind, Insert: e.insert}
 	if e.secret {
 		b.secrets.add(e.Value)
 		args = fieldArgs{Kind: e.kind, Secret: true, Appends: b.platform.keysByScript}
@@ -162,8 +187,11 @@ func (e *entry) find(ctx context.Context, b *browser) error {
 			err = b.scripts.Await(ctx, call)
 		}
 	}
-	if err == nil && (!script.IsRef(e.plan.Ref) || (e.secret && e.plan.Input != "keys")) {
+	switch {
+	case err == nil && !script.IsRef(e.plan.Ref):
 		return script.Malformed()
+	case err == nil && e.secret && e.plan.Input != "keys":
+		return fault.Errorf(ErrNotEditable, "%s: a secret can only be typed into a text field", e.Target)
 	}
 	return err
 }
@@ -176,6 +204,10 @@ func (e *entry) prepareKeys(ctx context.Context, b *browser) (input, error) {
 	switch {
 	case b.platform.keysByScript && !e.secret:
 		return input{send: scriptedKeys(b.scripts, script.Target{Ref: e.plan.Ref}, e.Value), synthetic: true}, nil
+	case e.plan.Type == "context" && !e.secret: // An editor with an EditContext takes only real keys, and keeps its own selection.
+		keys := strokes("a", b.platform.shortcutKey)
+		keys.Actions = append(keys.Actions, strokes(cmp.Or(strings.ReplaceAll(e.Value, "\n", webdriver.KeyEnter), webdriver.KeyBackspace)).Actions...)
+		return input{send: performer(b.wd, keys)}, nil
 	case b.platform.typesByActions && !e.secret:
 		return input{send: performer(b.wd, strokes(e.Value))}, nil
 	}
@@ -199,11 +231,15 @@ func (e *entry) confirm(ctx context.Context, b *browser) (finding, error) {
 		args.Fields = append(args.Fields, fieldCheck{each.plan.Ref, each.plan.Expect})
 	}
 	var read fieldStates
-	if err := b.scripts.Resume(ctx, readFields.With(args, &read)); err != nil {
-		return finding{}, err
-	}
-	if len(read.Fields) != len(e.group) {
-		return finding{}, script.Malformed()
+	// A switch may ask its server first.
+	for pending := true; pending; pending = read.Stray == "" && !e.until.Passed() && read.lacksState(args.Fields) && e.until.Pause(ctx, 50*time.Millisecond) {
+		args.Wait, read = min(max(e.until.Left(), time.Second), b.platform.scriptWait).Milliseconds(), fieldStates{}
+		if err := b.scripts.Resume(ctx, readFields.With(args, &read)); err != nil {
+			return finding{}, err
+		}
+		if len(read.Fields) != len(e.group) {
+			return finding{}, script.Malformed()
+		}
 	}
 	for i, each := range e.group {
 		if read.Fields[i].Secret && each.plan.Kind == textKind {
@@ -227,13 +263,13 @@ func (e *entry) confirm(ctx context.Context, b *browser) (finding, error) {
 
 func (e *entry) judge(state fieldState, secrets *secrets) finding {
 	switch {
-	case state.Value != nil && e.holds(*state.Value):
+	case state.Value != nil && e.holds(*state.Value), state.Spread != "" && state.Spread == e.Value:
 		return finding{}
 	case state.Value == nil || state.Gone:
 		return finding{unreadable, "the element was removed or replaced before it could be read back"}
 	case e.plan.Kind != textKind:
 		return finding{notTaken, "the element did not keep the new state; the page may have refused it"}
-	case e.plan.Input == "keys" && !e.secret && (!state.Heard || reordered(e.Value, *state.Value)):
+	case e.plan.Input == "keys" && e.plan.Type != "context" && !e.secret && e.becomes == nil && (!state.Heard || reordered(e.Value, *state.Value)):
 		e.garbled = true
 		return finding{}
 	}
@@ -241,7 +277,7 @@ func (e *entry) judge(state fieldState, secrets *secrets) finding {
 	if state.Secret || e.secret {
 		held = fmt.Sprintf("%d characters that are not the text", utf8.RuneCountInString(*state.Value))
 	}
-	return finding{notTaken, "the field holds " + held + "; the page may have changed, refused or already used the text"}
+	return finding{notTaken, "the field holds " + held + "; the page may have changed, refused or already used the text (if the change is right, name the result with `becomes`)"}
 }
 
 // insertIfGarbled inserts the text whole, once, if its keys were lost or reordered.

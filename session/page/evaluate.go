@@ -22,10 +22,10 @@ func (p *Page) Evaluate(ctx context.Context, expression string) (value json.RawM
 		return nil, fault.Errorf(ErrInvalidInput, "an expression must have 1 to %d bytes", maxExpression)
 	}
 	err = p.act(ctx, func(ctx context.Context, b *browser) error {
-		outcome, err := evaluate(ctx, b, source)
+		outcome, err := evaluate(ctx, b, Target{}, source, "")
 		if err == nil && outcome.Unstarted { // It did not compile as an expression.
 			quoted, _ := json.Marshal(source)
-			outcome, err = evaluate(ctx, b, "(0,eval)("+string(quoted)+")")
+			outcome, err = evaluate(ctx, b, Target{}, "(0,eval)("+string(quoted)+")", "")
 		}
 		if err == nil {
 			value, err = outcome.value(b.secrets)
@@ -35,9 +35,39 @@ func (p *Page) Evaluate(ctx context.Context, expression string) (value json.RawM
 	return value, err
 }
 
+// Call runs a JavaScript function at most once, and decodes what it returns or
+// resolves to. The function gets target's element, unless that is the zero
+// Target, and then args, which travel as JSON and so need no quoting:
+//
+//	width, err := page.Call[float64](ctx, p, page.CSS("#map"), `(el, unit) => el.clientWidth / unit`, 16)
+func Call[R any](ctx context.Context, p *Page, target Target, function string, args ...any) (result R, err error) {
+	source := strings.TrimRight(function, "; \t\r\n")
+	encoded, err := json.Marshal(append([]any{}, args...))
+	if err != nil || source == "" || len(source)+len(encoded) > maxExpression {
+		return result, fault.Errorf(ErrInvalidInput, "give a function, with arguments that can be written as JSON, of at most %d bytes together", maxExpression)
+	}
+	if err := target.validateOptional(); err != nil {
+		return result, err
+	}
+	err = p.act(ctx, func(ctx context.Context, b *browser) error {
+		outcome, err := evaluate(ctx, b, target, source, string(encoded))
+		if err != nil {
+			return err
+		}
+		value, err := outcome.value(b.secrets)
+		if err == nil && json.Unmarshal(value, &result) != nil {
+			return fault.Errorf(ErrInvalidResult, "the function returned %s, which is no %T", shorten(string(value), 200), result)
+		}
+		return err
+	})
+	return result, err
+}
+
 type evaluationArgs struct {
 	ID    int `json:"id"`
 	Limit int `json:"limit"`
+	// Call holds the arguments, as JSON, if the expression is a function to call.
+	Call string `json:"call,omitempty"`
 }
 
 type evaluated struct {
@@ -46,19 +76,25 @@ type evaluated struct {
 }
 
 var (
+	refFor           = script.Op[script.None, string]{Name: "refFor"}
 	startEvaluation  = script.Op[evaluationArgs, script.None]{Name: "startEvaluation", Once: true}
 	evaluationResult = script.Op[evaluationArgs, evaluated]{Name: "evaluationResult"}
 )
 
-func evaluate(ctx context.Context, b *browser, expression string) (outcome evaluated, err error) {
+func evaluate(ctx context.Context, b *browser, target Target, expression, arguments string) (outcome evaluated, err error) {
 	// The first request finds the document, and any dialog. The expression can then run nowhere else.
-	if err := b.scripts.Ask(ctx, script.Ping.With(script.None{}, nil)); err != nil {
+	var element script.Target
+	find := script.Ping.With(script.None{}, nil)
+	if target != (Target{}) {
+		find = refFor.On(target.script(), script.None{}, &element.Ref)
+	}
+	if err := b.scripts.Await(ctx, find); err != nil {
 		return outcome, err
 	}
 	b.evaluations++
-	args := evaluationArgs{b.evaluations, maxResult}
+	args := evaluationArgs{b.evaluations, maxResult, arguments}
 	result := evaluationResult.With(args, &outcome)
-	err = b.scripts.ResumeAwait(ctx, startEvaluation.With(args, nil).WithExpression(expression), result)
+	err = b.scripts.ResumeAwait(ctx, startEvaluation.On(element, args, nil).WithExpression(expression), result)
 	if script.IsInterrupted(err) {
 		b.dialogs.mayOpen()
 	}
@@ -77,6 +113,8 @@ func evaluate(ctx context.Context, b *browser, expression string) (outcome evalu
 
 func (outcome evaluated) value(secrets *secrets) (json.RawMessage, error) {
 	switch {
+	case outcome.Unstarted:
+		return nil, fault.Errorf(ErrJavaScript, "the script did not run; check its syntax")
 	case outcome.Error != "":
 		return nil, fault.Errorf(ErrJavaScript, "the expression threw: %s", secrets.clean(outcome.Error, maxMessage))
 	case len(outcome.JSON) > maxResult:

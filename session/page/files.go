@@ -33,7 +33,8 @@ const (
 )
 
 // SetFiles makes the files at paths those of a file input, which may be hidden,
-// and returns what the page then sees. For a remote browser each is first
+// or of the picker that target opens when it is clicked, and returns what the page then sees.
+// For a remote browser each is first
 // sent there, and may have 32 MiB.
 //
 // Any readable path is accepted: confine paths that come from others.
@@ -50,12 +51,14 @@ type fileChoice struct {
 	target          Target
 	paths           []string
 	files, received []File
+	clicked         bool
 }
 
 type (
 	prepareFilesArgs struct {
 		Count int `json:"count"`
 	}
+	filesPlan struct{ NeedsClick bool }
 	filePiece struct {
 		File  int    `json:"file"`
 		Index int    `json:"index"`
@@ -67,7 +70,7 @@ type (
 )
 
 var (
-	prepareFiles   = script.Op[prepareFilesArgs, script.None]{Name: "prepareFiles"}
+	prepareFiles   = script.Op[prepareFilesArgs, filesPlan]{Name: "prepareFiles"}
 	storeFilePiece = script.Op[filePiece, script.None]{Name: "storeFilePiece"}
 	assignFiles    = script.Op[assignFilesArgs, script.None]{Name: "assignFiles", Once: true}
 	readFiles      = script.Op[script.None, []File]{Name: "readFiles"}
@@ -98,9 +101,9 @@ func (f *fileChoice) validate() error {
 }
 
 func (f *fileChoice) prepare(ctx context.Context, b *browser) (in input, err error) {
-	for i, file := range f.files {
-		if file.Size > maxUpload && (b.opts.Remote || b.platform.filesByScript) {
-			return in, fault.Errorf(ErrFileTooLarge, "%q is over the %d MiB that can be sent to a remote browser", f.paths[i], maxUpload>>20)
+	if b.opts.Remote || b.platform.filesByScript {
+		if err := f.checkSizes(); err != nil {
+			return in, err
 		}
 	}
 	paths := slices.Clone(f.paths)
@@ -109,19 +112,52 @@ func (f *fileChoice) prepare(ctx context.Context, b *browser) (in input, err err
 			return in, err
 		}
 	}
-	if err := b.scripts.Await(ctx, prepareFiles.On(f.target.script(), prepareFilesArgs{len(paths)}, nil)); err != nil {
+	var plan filesPlan
+	if err := b.scripts.Await(ctx, prepareFiles.On(f.target.script(), prepareFilesArgs{len(paths)}, &plan)); err != nil {
 		return in, err
 	}
+	if plan.NeedsClick {
+		if err := f.openPicker(ctx, b); err != nil {
+			return in, err
+		}
+	}
 	in.confirm = func(ctx context.Context) (finding, error) { return f.confirm(ctx, b) }
-	if in.synthetic = b.platform.filesByScript; in.synthetic {
+	if in.synthetic = b.platform.filesByScript || plan.NeedsClick; in.synthetic {
 		in.send = func(ctx context.Context) error {
 			return b.scripts.Resume(ctx, assignFiles.With(assignFilesArgs{f.files}, nil))
 		}
-		return in, storeInPage(ctx, b.scripts, paths)
+		return in, storeInPage(ctx, b.scripts, f.paths)
 	}
 	element, err := b.scripts.Element(ctx)
 	in.send = func(ctx context.Context) error { return element.SendKeys(ctx, strings.Join(paths, "\n")) }
 	return in, err
+}
+
+func (f *fileChoice) checkSizes() error {
+	for i, file := range f.files {
+		if file.Size > maxUpload {
+			return fault.Errorf(ErrFileTooLarge, "%q is over the %d MiB that can be sent to a remote browser, or through a picker's button", f.paths[i], maxUpload>>20)
+		}
+	}
+	return nil
+}
+
+// openPicker clicks the target, once, and readies the input whose picker that would have opened.
+func (f *fileChoice) openPicker(ctx context.Context, b *browser) error {
+	if f.clicked {
+		return fault.Errorf(ErrInputFailed, "%s was clicked, but its file input went away; %s", f.target, lookFirst)
+	}
+	if err := f.checkSizes(); err != nil {
+		return err
+	}
+	if err := perform(ctx, b, clickSpec{target: f.target, count: 1}); err != nil {
+		return err
+	}
+	f.clicked = true
+	if err := b.scripts.ResumeAwait(ctx, prepareFiles.With(prepareFilesArgs{len(f.paths)}, nil)); err != nil {
+		return fault.Errorf(ErrInputFailed, "%s was clicked, but no files were chosen: %s", f.target, err.Error())
+	}
+	return nil
 }
 
 func (f *fileChoice) confirm(ctx context.Context, b *browser) (finding, error) {

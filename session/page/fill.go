@@ -23,6 +23,10 @@ type FillOption func(*entry)
 // Submit presses Enter once the text has been read back.
 func Submit() FillOption { return func(e *entry) { e.submit = true } }
 
+// Becomes names what the page will make of the text, such as its capitals or a
+// country code in front. The field may then hold either.
+func Becomes(text string) FillOption { return func(e *entry) { e.becomes = &text } }
+
 // Secret marks the text as a secret that may be typed only into a document of
 // origin, such as "https://shop.example.net". It is masked in whatever the Page
 // reports afterwards.
@@ -31,7 +35,8 @@ func Secret(origin string) FillOption {
 }
 
 // Fill replaces the text of a field or editor, and reads it back. Punctuation
-// that a mask adds is accepted; any other difference is [ErrInputFailed].
+// that a mask adds is accepted; any other difference is [ErrInputFailed], unless [Becomes] names it.
+// A code that spreads over boxes which pass the focus on is one Fill of the first.
 // Dates and times are given as in HTML, such as 2024-03-04, in every locale.
 func (p *Page) Fill(ctx context.Context, target Target, text string, opts ...FillOption) error {
 	e := &entry{Field: Field{target, text}, kind: textKind}
@@ -46,6 +51,14 @@ func (p *Page) Select(ctx context.Context, target Target, option string) error {
 	return p.enterValues(ctx, &entry{Field: Field{target, option}, kind: selectKind})
 }
 
+// SelectAll makes those options the chosen ones of a <select multiple>. With none, none is.
+func (p *Page) SelectAll(ctx context.Context, target Target, options ...string) error {
+	if len(options) > maxChosen {
+		return fault.Errorf(ErrInvalidInput, "give at most %d options", maxChosen)
+	}
+	return p.enterValues(ctx, &entry{Field: Field{Target: target}, kind: selectKind, options: append([]string{}, options...)})
+}
+
 // Check clicks a checkbox, radio button or switch unless it is on, and confirms that it then is.
 func (p *Page) Check(ctx context.Context, target Target) error {
 	return p.enterValues(ctx, &entry{Field: Field{target, "true"}, kind: toggleKind})
@@ -56,8 +69,8 @@ func (p *Page) Uncheck(ctx context.Context, target Target) error {
 	return p.enterValues(ctx, &entry{Field: Field{target, "false"}, kind: toggleKind})
 }
 
-// maxFields bounds a form.
-const maxFields = 100
+// maxFields bounds a form, and maxChosen one select.
+const maxFields, maxChosen = 100, 1000
 
 // FillForm sets the fields in order and reads them all back at the end, in at
 // most two requests for each and one more. An error names the field; those

@@ -135,7 +135,7 @@ func selectAndCheck(s *scene) {
 	s.ok(s.Uncheck(s.ctx, page.CSS("#terms")))
 	s.is("terms.checked", "false")
 	s.fails(s.Uncheck(s.ctx, page.CSS("#express")), page.ErrInvalidInput)
-	s.fails(s.Check(s.ctx, page.CSS("#stuck")), page.ErrInputFailed)
+	s.fails(s.impatient().Check(s.ctx, page.CSS("#stuck")), page.ErrInputFailed)
 }
 
 func selectThatNavigates(s *scene) {
@@ -149,7 +149,7 @@ func selectThatNavigates(s *scene) {
 func formNamesTheFieldThatFailed(s *scene) {
 	s.only(browsertest.Chromium)
 	s.open(`<input type=checkbox id=same><select id=land onchange="same.checked=false"><option>A<option>B</select>`)
-	s.fails(s.FillForm(s.ctx, page.Field{Target: page.CSS("#same"), Value: "true"}, page.Field{Target: page.CSS("#land"), Value: "B"}),
+	s.fails(s.impatient().FillForm(s.ctx, page.Field{Target: page.CSS("#same"), Value: "true"}, page.Field{Target: page.CSS("#land"), Value: "B"}),
 		page.ErrInputFailed, "field 1 of 2")
 	s.fails(s.FillForm(s.ctx, page.Field{Target: page.CSS("#land"), Value: "A"}, page.Field{Target: page.CSS("#same"), Value: "yes"}),
 		page.ErrInvalidInput, "field 2 of 2")

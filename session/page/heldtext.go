@@ -26,9 +26,9 @@ func (e *entry) holds(value string) bool {
 	switch {
 	case e.plan.Expect != nil:
 		return value == *e.plan.Expect
-	case value == e.Value:
+	case value == e.Value, e.becomes != nil && value == *e.becomes:
 		return true
-	case e.plan.Type == "editor": // Its white space is the browser's own choice.
+	case e.plan.Type == "editor" || e.plan.Type == "context": // Its white space is the browser's own choice.
 		return strings.Join(strings.Fields(value), " ") == strings.Join(strings.Fields(e.Value), " ")
 	case e.plan.Type == "email" || e.plan.Type == "url": // These trim their value.
 		return value == strings.TrimSpace(e.Value)

@@ -155,5 +155,6 @@ func scriptedKeys(scripts *script.Conn, target script.Target, keys string, modif
 			}
 		}
 	}
-	return func(ctx context.Context) error { return scripts.Resume(ctx, pressByScript.On(target, args, nil)) }
+	call := pressByScript.On(target, args, nil).Needing("frontModal") // Tab and Escape heed a dialog.
+	return func(ctx context.Context) error { return scripts.Resume(ctx, call) }
 }

@@ -3,8 +3,10 @@ package page
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/session/page/internal/script"
@@ -66,7 +68,7 @@ func outlineBytes(maxBytes int) (int, error) {
 // Outline describes the page in few bytes, frames and open shadow roots included.
 func (p *Page) Outline(ctx context.Context, opts OutlineOptions) (outline Outline, err error) {
 	maxBytes, err := outlineBytes(opts.MaxBytes)
-	if err == nil && (opts.Scope.ways() > 0 || len(opts.Scope.Frame) > maxSelector) {
+	if err == nil && (opts.Scope != Target{Frame: opts.Scope.Frame} || len(opts.Scope.Frame) > maxSelector) {
 		err = opts.Scope.Validate()
 	}
 	if err != nil {
@@ -114,13 +116,13 @@ func (l *outlines) page(from, maxBytes int) Outline {
 
 // Changes returns the outline's lines that differ from the last look at the
 // whole page: new or changed ones after "+ ", then those that are gone after
-// "- ". It returns "" if there are none. maxBytes is as in [OutlineOptions].
+// "- ". After a link or a form, it waits for the new page. It returns "" if there are none. maxBytes is as in [OutlineOptions].
 func (p *Page) Changes(ctx context.Context, maxBytes int) (changes string, err error) {
 	if maxBytes, err = outlineBytes(maxBytes); err != nil {
 		return "", err
 	}
 	err = p.do(ctx, func(ctx context.Context, b *browser) error {
-		lines, err := readOutline(ctx, b, Target{})
+		lines, err := readSettledOutline(ctx, b)
 		if err != nil {
 			return err
 		}
@@ -139,11 +141,33 @@ type pageOutline struct {
 	Cut   bool   `json:"cut"`
 }
 
-var outlinePage = script.Op[script.None, pageOutline]{Name: "outline"}
+type outlineArgs struct {
+	// Settle is how long to wait for the page that the last input asked for, in milliseconds from that input.
+	Settle int64 `json:"settle,omitempty"`
+}
+
+var outlinePage = script.Op[outlineArgs, pageOutline]{Name: "outline"}
 
 func readOutline(ctx context.Context, b *browser, scope Target) ([]line, error) {
 	var found pageOutline
-	if err := b.scripts.Ask(ctx, outlinePage.On(scope.script(), script.None{}, &found)); err != nil {
+	if err := b.scripts.Ask(ctx, outlinePage.On(scope.script(), outlineArgs{}, &found)); err != nil {
+		return nil, err
+	}
+	return appendLines(ctx, b, nil, found, 0, new(maxForeignFrames))
+}
+
+// readSettledOutline reads the page that a link or a form leads to, once it is there. If none
+// comes in time, as after a download, it reads the old one.
+func readSettledOutline(ctx context.Context, b *browser) ([]line, error) {
+	settle := b.opts.Timeout
+	if b.platform.scriptsAwaitLoads {
+		settle = 500 * time.Millisecond // The next script waits for the rest.
+	}
+	var found pageOutline
+	err := b.scripts.Await(ctx, outlinePage.With(outlineArgs{settle.Milliseconds()}, &found))
+	if errors.Is(err, ErrWaitTimeout) {
+		return readOutline(ctx, b, Target{})
+	} else if err != nil {
 		return nil, err
 	}
 	return appendLines(ctx, b, nil, found, 0, new(maxForeignFrames))
@@ -162,7 +186,7 @@ func appendLines(ctx context.Context, b *browser, lines []line, found pageOutlin
 			raw.States = states + "skipped"
 		} else if foreign {
 			*framesLeft--
-			reached, err := askFrame(ctx, b.scripts, raw.Ref, outlinePage.With(script.None{}, &inner))
+			reached, err := askFrame(ctx, b.scripts, raw.Ref, outlinePage.With(outlineArgs{}, &inner))
 			if err != nil {
 				return nil, err
 			}

@@ -21,6 +21,10 @@ type platform struct {
 	// driverPageLoad, if set, is the longest that the driver waits for a load before we take over.
 	driverPageLoad time.Duration
 
+	// shortcutKey is the modifier of shortcuts such as Select All.
+	shortcutKey string
+
+	scriptsAwaitLoads    bool // the driver holds a script back while a navigation is under way
 	setLimits            bool // the "timeouts" capability may have had no effect
 	waitsForLoads        bool // a navigation command returns when it has an outcome
 	dismissesDialogs     bool // any command closes an open dialog
@@ -40,6 +44,7 @@ func platformOf(opts Options, capabilities webdriver.Capabilities) platform {
 	p := platform{
 		scriptWait:    3 * time.Second,
 		maxPageLoad:   55 * time.Second, // within the client's limit for one request
+		shortcutKey:   webdriver.KeyControl,
 		waitsForLoads: capabilities.Text("pageLoadStrategy") != "none",
 	}
 	if opts.Remote {
@@ -47,14 +52,19 @@ func platformOf(opts Options, capabilities webdriver.Capabilities) platform {
 		p.setLimits = true               // A hub repeats what it was asked, whatever its driver did with it.
 	}
 	system := strings.ToLower(cmp.Or(opts.Platform, capabilities.Text("platformName")))
-	switch name := strings.ToLower(capabilities.Text("browserName")); {
+	name := strings.ToLower(capabilities.Text("browserName"))
+	if strings.HasPrefix(system, "mac") {
+		p.shortcutKey = webdriver.KeyMeta
+	}
+	p.scriptsAwaitLoads = p.waitsForLoads && strings.Contains(name, "chrom")
+	switch {
 	case system == "ios" || system == "ipados": // Every browser there is WebKit, behind Appium's XCUITest driver.
 		p.setLimits = true // Until then a script gets 0 ms, and a load 6 s.
 		// A session asks the driver to give up on a script after 4 s, since one that
 		// meets a navigation to another site is never answered.
 		p.scriptWait = 2 * time.Second
 		// Navigate waits for every image, or for nothing if it is to a fragment, and then reports success.
-		p.waitsForLoads, p.driverPageLoad = false, 2*time.Second
+		p.waitsForLoads, p.scriptsAwaitLoads, p.driverPageLoad = false, false, 2*time.Second
 		p.queuesUnderDialogs, p.followsNewTabs, p.picturesFrontTab = true, true, true
 		p.finger, p.screenCoordinates = true, true // Element Click only dispatches mouse events.
 		p.keysByScript = true                      // Key actions type nothing, and Send Keys clicks its element first.

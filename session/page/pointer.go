@@ -1,8 +1,12 @@
 package page
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
@@ -15,12 +19,29 @@ type ClickOption func(*clickSpec)
 
 // clickSpec is the action of [Page.Click].
 type clickSpec struct {
-	target Target
-	count  int
+	target  Target
+	count   int
+	at      *point
+	button  webdriver.Button
+	holding []string
 }
 
 // Times makes a double or triple click of 2 or 3.
 func Times(count int) ClickOption { return func(c *clickSpec) { c.count = count } }
+
+// At clicks that many CSS pixels from the target's top left corner.
+func At(x, y float64) ClickOption { return func(c *clickSpec) { c.at = &point{x, y} } }
+
+// RightButton clicks with a mouse's right button. A phone has none; see [Page.LongPress].
+func RightButton() ClickOption { return func(c *clickSpec) { c.button = webdriver.RightButton } }
+
+// MiddleButton clicks with a mouse's middle button.
+func MiddleButton() ClickOption { return func(c *clickSpec) { c.button = webdriver.MiddleButton } }
+
+// Holding holds Shift, Control, Alt or Meta during a mouse's click.
+func Holding(modifiers ...string) ClickOption {
+	return func(c *clickSpec) { c.holding = append(c.holding, modifiers...) }
+}
 
 // Click clicks or taps target, once it is visible, enabled, still and
 // uncovered, and confirms that the page received the click. A dialog or tab
@@ -38,20 +59,34 @@ type point struct {
 	Y float64 `json:"y"`
 }
 
+func (p point) validate() error {
+	if sum := math.Abs(p.X) + math.Abs(p.Y); math.IsNaN(sum) || math.IsInf(sum, 0) {
+		return fault.Errorf(ErrInvalidInput, "a distance must be a finite number")
+	}
+	return nil
+}
+
 // An aim is where input reaches an element.
 type aim struct {
 	// At is in the visual viewport, and Offset counts from the centre of the element that was handed over.
 	At, Offset point
-	Central    bool
 	View       view
 }
 
 type aimArgs struct {
 	// Clicks is how many to watch for; with none, a move is.
-	Clicks int `json:"clicks"`
+	Clicks int    `json:"clicks"`
+	At     *point `json:"at,omitempty"`
+	// Until is the event that completes one, unless that is "click".
+	Until string `json:"until,omitempty"`
+	// Hovered, if set, lets the script ask for the mouse to be moved first, onto anything but that ref.
+	Hovered *string `json:"hovered,omitempty"`
 }
 
-var aimAt = script.Op[aimArgs, aim]{Name: "aim", Reveals: true}
+var (
+	aimAt           = script.Op[aimArgs, aim]{Name: "aim", Reveals: true}
+	aimThroughFrame = script.Op[aimArgs, aim]{Name: "aimThroughFrame"}
+)
 
 func (c clickSpec) String() string { return "the click on " + c.target.String() }
 
@@ -59,49 +94,112 @@ func (c clickSpec) validate() error {
 	if c.count < 1 || c.count > 3 {
 		return fault.Errorf(ErrInvalidInput, "click 1 to 3 times")
 	}
-	return c.target.Validate()
+	for _, name := range c.holding {
+		if modifierKeys[strings.ToLower(name)] == "" {
+			return fault.Errorf(ErrInvalidInput, "hold Shift, Control, Alt or Meta")
+		}
+	}
+	return cmp.Or(cmp.Or(c.at, &point{}).validate(), c.target.Validate())
 }
 
+// maxHovers is how many levels of a menu are opened on the way to a target.
+const maxHovers = 3
+
 func (c clickSpec) prepare(ctx context.Context, b *browser) (input, error) {
-	return prepareClicks(ctx, b, c.count, func() (a aim, err error) {
-		return a, b.scripts.Await(ctx, aimAt.On(c.target.script(), aimArgs{c.count}, &a))
+	args := aimArgs{Clicks: c.count, At: c.at, Until: map[webdriver.Button]string{webdriver.RightButton: "contextmenu", webdriver.MiddleButton: "auxclick"}[c.button]}
+	if !b.platform.finger {
+		args.Hovered = new("")
+	}
+	return c.prepareAt(ctx, b, func() (a aim, err error) {
+		for hovers := 1; ; hovers++ {
+			err = b.scripts.Await(ctx, aimAt.On(c.target.script(), args, &a))
+			hidden, ok := errors.AsType[*script.Failure](err)
+			if !ok || args.Hovered == nil || !script.IsRef(hidden.Hover) {
+				return a, err
+			}
+			// If this fails, the next aim says what is in the way.
+			_ = perform(ctx, b, hover{Ref(hidden.Hover)})
+			if args.Hovered = &hidden.Hover; hovers == maxHovers {
+				args.Hovered = nil
+			}
+		}
 	})
 }
 
-// prepareClicks returns count clicks, made in the way that lands on this platform.
-func prepareClicks(ctx context.Context, b *browser, count int, takeAim func() (aim, error)) (input, error) {
+// prepareAt returns the clicks, made in the way that lands on this platform.
+func (c clickSpec) prepareAt(ctx context.Context, b *browser, takeAim func() (aim, error)) (input, error) {
+	needsMouse := c.button != webdriver.LeftButton || len(c.holding) > 0
+	noMouse := fault.Errorf(ErrUnsupported, "a phone has no other buttons and no modifier keys; use a long press")
+	if needsMouse && b.platform.finger {
+		return input{}, noMouse
+	}
 	if b.platform.screenCoordinates {
-		return prepareScreenTaps(ctx, b, count, takeAim)
+		return prepareScreenTaps(ctx, b, c.count, takeAim)
 	}
 	a, err := takeAim()
 	if err != nil {
 		return input{}, err
 	}
-	inFrame := b.scripts.Frame() != ""
-	if inFrame && count == 1 && a.Central { // Only the driver knows where a cross-origin frame is.
-		element, err := b.scripts.Element(ctx)
-		return watched(b, element.Click), err
+	if needsMouse && a.View.Touch {
+		return input{}, noMouse
 	}
-	// Aiming from the element follows it if it moves, and fails if the page has navigated.
-	move := webdriver.PointerMove(b.scripts.Handed(), int(a.Offset.X), int(a.Offset.Y), 0)
-	source := webdriver.Mouse(clicks(b.platform, count, move)...)
-	if (a.View.Touch || b.platform.finger) && !inFrame && count == 1 {
-		// A finger lands right only by the visual viewport; the move before that touches nothing.
-		source = webdriver.Touch(clicks(b.platform, 1, move, moveTo(a.At))...)
-	}
-	return watched(b, performer(b.wd, source)), nil
+	return throughFrames(ctx, b, a, func(a aim) []webdriver.Source {
+		// Aiming from the element follows it if it moves, and fails if the page has navigated.
+		move := webdriver.PointerMove(b.scripts.Handed(), int(a.Offset.X), int(a.Offset.Y), 0)
+		if (a.View.Touch || b.platform.finger) && c.count == 1 {
+			// A finger lands right only by the visual viewport; the move before that touches nothing.
+			return []webdriver.Source{webdriver.Touch(c.presses(b.platform, move, moveTo(a.At))...)}
+		}
+		return c.withModifiers(c.presses(b.platform, move))
+	})
 }
 
-func performer(wd *webdriver.Session, source webdriver.Source) func(context.Context) error {
-	return func(ctx context.Context) error { return wd.Perform(ctx, source) }
+// throughFrames carries an aim out of any cross-origin frames, and returns the
+// input that makeSources makes of it. Drivers misplace input in a frame that is scaled.
+func throughFrames(ctx context.Context, b *browser, a aim, makeSources func(aim) []webdriver.Source) (input, error) {
+	if b.scripts.Frame() == "" {
+		return watched(b, performer(b.wd, makeSources(a)...)), nil
+	}
+	goBack := b.scripts.Bookmark()
+	for b.scripts.Frame() != "" {
+		at := point{a.At.X + a.View.Left, a.At.Y + a.View.Top}
+		if err := b.scripts.Await(ctx, aimThroughFrame.On(script.Target{Ref: b.scripts.Frame()}, aimArgs{At: &at}, &a)); err != nil {
+			return input{}, err
+		}
+	}
+	sources := makeSources(a)
+	return watched(b, func(ctx context.Context) error {
+		defer goBack()
+		return b.wd.Perform(ctx, sources...)
+	}), nil
+}
+
+// withModifiers returns a mouse that does actions while the modifiers are held.
+func (c clickSpec) withModifiers(actions []webdriver.Action) []webdriver.Source {
+	if len(c.holding) == 0 {
+		return []webdriver.Source{webdriver.Mouse(actions...)}
+	}
+	rests := func(n int) []webdriver.Action { return slices.Repeat([]webdriver.Action{webdriver.Pause(0)}, n) }
+	var down, up []webdriver.Action
+	for _, name := range c.holding {
+		key := modifierKeys[strings.ToLower(name)]
+		down, up = append(down, webdriver.KeyDown(key)), append(up, webdriver.KeyUp(key))
+	}
+	return []webdriver.Source{
+		webdriver.Keyboard(slices.Concat(down, rests(len(actions)), up)...), webdriver.Mouse(append(rests(len(down)), actions...)...),
+	}
+}
+
+func performer(wd *webdriver.Session, sources ...webdriver.Source) func(context.Context) error {
+	return func(ctx context.Context) error { return wd.Perform(ctx, sources...) }
 }
 
 func moveTo(at point) webdriver.Action { return webdriver.PointerMove(nil, int(at.X), int(at.Y), 0) }
 
-// clicks returns actions, followed by count clicks.
-func clicks(p platform, count int, actions ...webdriver.Action) []webdriver.Action {
-	for range count {
-		actions = append(actions, webdriver.PointerDown(webdriver.LeftButton), webdriver.PointerUp(webdriver.LeftButton))
+// presses returns actions, followed by the clicks.
+func (c clickSpec) presses(p platform, actions ...webdriver.Action) []webdriver.Action {
+	for range c.count {
+		actions = append(actions, webdriver.PointerDown(c.button), webdriver.PointerUp(c.button))
 	}
 	if p.dismissesDialogs { // The click follows the finger by a moment, and its dialog must be open when we ask.
 		actions = append(actions, webdriver.Pause(100*time.Millisecond))
@@ -129,9 +227,11 @@ func (h hover) prepare(ctx context.Context, b *browser) (input, error) {
 	if a.View.Touch && !b.platform.finger { // Chromium's emulation turns the mouse into a finger.
 		return input{}, cannotHover
 	}
-	// Two moves, since one to where the mouse already is makes no event.
-	origin, x, y := b.scripts.Handed(), int(a.Offset.X), int(a.Offset.Y)
-	return watched(b, performer(b.wd, webdriver.Mouse(webdriver.PointerMove(origin, x+1, y, 0), webdriver.PointerMove(origin, x, y, 0)))), nil
+	return throughFrames(ctx, b, a, func(a aim) []webdriver.Source {
+		// Two moves, since one to where the mouse already is makes no event.
+		origin, x, y := b.scripts.Handed(), int(a.Offset.X), int(a.Offset.Y)
+		return []webdriver.Source{webdriver.Mouse(webdriver.PointerMove(origin, x+1, y, 0), webdriver.PointerMove(origin, x, y, 0))}
+	})
 }
 
 // TapAt clicks or taps the page at a pixel of frame, for a person who watches
@@ -167,5 +267,5 @@ func (t tap) prepare(ctx context.Context, b *browser) (input, error) {
 	if a.View.Touch || b.platform.finger {
 		source = webdriver.Touch
 	}
-	return input{send: performer(b.wd, source(clicks(b.platform, 1, moveTo(a.At))...))}, err
+	return input{send: performer(b.wd, source(clickSpec{count: 1}.presses(b.platform, moveTo(a.At))...))}, err
 }

@@ -2,7 +2,6 @@ package page
 
 import (
 	"context"
-	"math"
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
@@ -16,8 +15,8 @@ type Scrolled struct {
 	Y float64 `json:"y"`
 }
 
-// Scroll brings target to the centre, and scrolls the nearest area around it
-// that can move that way. With the zero Target it scrolls the page. It uses a
+// Scroll brings target onto the screen, and scrolls the nearest area around it
+// that can move that way. With the zero Target it scrolls the page, or the dialog over it. It uses a
 // script, the one way that works on every phone.
 func (p *Page) Scroll(ctx context.Context, target Target, deltaX, deltaY float64) (moved Scrolled, err error) {
 	s := &scroll{target: target, args: scrollArgs{By: point{deltaX, deltaY}}}
@@ -45,13 +44,16 @@ type scrollArgs struct {
 	Pages bool `json:"pages,omitempty"`
 }
 
-var scrollArea = script.Op[scrollArgs, Scrolled]{Name: "scrollArea", Once: true}
+var (
+	scrollArea    = script.Op[scrollArgs, Scrolled]{Name: "scrollArea", Once: true}
+	swipeByScript = script.Op[scrollArgs, Scrolled]{Name: "swipeByScript", Once: true}
+)
 
 func (*scroll) String() string { return "the scroll" }
 
 func (s *scroll) validate() error {
-	if sum := math.Abs(s.args.By.X) + math.Abs(s.args.By.Y); math.IsNaN(sum) || math.IsInf(sum, 0) {
-		return fault.Errorf(ErrInvalidInput, "a distance must be a finite number")
+	if err := s.args.By.validate(); err != nil {
+		return err
 	}
 	if s.under != nil {
 		return s.under.validate()
@@ -61,7 +63,10 @@ func (s *scroll) validate() error {
 
 // prepare mostly sends nothing: the script that scrolls also waits for the target.
 func (s *scroll) prepare(ctx context.Context, b *browser) (_ input, err error) {
-	args := s.args
+	args, op := s.args, scrollArea
+	if args.Pages {
+		op = swipeByScript
+	}
 	if under := s.under; under != nil {
 		var at point
 		at, _, err = under.frame.locate(ctx, b, under.x, under.y)
@@ -70,7 +75,7 @@ func (s *scroll) prepare(ctx context.Context, b *browser) (_ input, err error) {
 		err = b.ready(ctx)
 	}
 	return input{send: func(ctx context.Context) error {
-		return b.scripts.Await(ctx, scrollArea.On(s.target.script(), args, &s.moved))
+		return b.scripts.Await(ctx, op.On(s.target.script(), args, &s.moved))
 	}}, err
 }
 
@@ -89,12 +94,12 @@ var directions = map[Direction]point{Up: {0, -1}, Down: {0, 1}, Left: {-1, 0}, R
 
 // Swiped is the result of [Page.Swipe].
 type Swiped struct {
-	// Method is "touch", or "script" where the page was scrolled instead and saw no gesture.
+	// Method is "touch", or "script" where a script scrolled instead, or played the gesture to what does not scroll.
 	Method string `json:"method"`
 }
 
 // swipeShare is how much of its area a swipe crosses.
-const swipeShare = 0.6
+const swipeShare = 0.7
 
 // Swipe moves a finger across target, or across the page for the zero Target.
 // The first swipe probes whether touch scrolls at all; where it does not, the
@@ -118,7 +123,11 @@ type box struct {
 	View                     view
 }
 
-var swipeArea = script.Op[script.None, box]{Name: "swipeArea"}
+type gestureArgs struct {
+	Pinch bool `json:"pinch,omitempty"`
+}
+
+var gestureArea = script.Op[gestureArgs, box]{Name: "gestureArea"}
 
 func (*swipe) String() string { return "the swipe" }
 
@@ -138,7 +147,7 @@ func (s *swipe) prepare(ctx context.Context, b *browser) (input, error) {
 	if touch {
 		b.deadline.Set(ctx, b.opts.Timeout)
 		var area box
-		if err := b.scripts.Await(ctx, swipeArea.On(s.target.script(), script.None{}, &area)); err != nil {
+		if err := b.scripts.Await(ctx, gestureArea.On(s.target.script(), gestureArgs{}, &area)); err != nil {
 			return input{}, err
 		}
 		// Coordinates in a cross-origin frame are not the screen's.
@@ -155,15 +164,6 @@ func (s *swipe) prepare(ctx context.Context, b *browser) (input, error) {
 	return in, err
 }
 
-// placeFinger returns how points of the viewport are given to the driver.
-func placeFinger(ctx context.Context, b *browser, v view) (placement, error) {
-	if !b.platform.screenCoordinates {
-		return placement{scale: 1, found: true}, nil
-	}
-	place, _, err := placePage(ctx, b, v)
-	return place, err
-}
-
 func (b box) swipe(way point, place placement) webdriver.Source {
 	to := func(side float64, d time.Duration) webdriver.Action {
 		at := place.onScreen(point{
@@ -172,10 +172,10 @@ func (b box) swipe(way point, place placement) webdriver.Source {
 		})
 		return webdriver.PointerMove(nil, int(at.X), int(at.Y), d)
 	}
-	// Drivers may jump to the end of a move, and gesture handlers need the steps between.
+	// Drivers may jump to the end of a move, and gesture handlers need the steps between. They start counting at the first.
 	const step = 60 * time.Millisecond
 	return webdriver.Touch(to(-1, 0), webdriver.PointerDown(webdriver.LeftButton),
-		to(-0.5, step), to(0, step), to(0.5, step), to(1, step), webdriver.Pause(2*step), webdriver.PointerUp(webdriver.LeftButton))
+		to(-0.85, 0), to(-0.5, step), to(0, step), to(0.5, step), to(1, step), webdriver.Pause(2*step), webdriver.PointerUp(webdriver.LeftButton))
 }
 
 // probeTouch finds out, once, whether a swipe scrolls. It swipes an overlay,

@@ -9,16 +9,22 @@ import (
 	"github.com/horizon-browser/sdk/session/page/internal/script"
 )
 
-// A Node is one element. It never holds a typed value.
+// A Node is one element.
 type Node struct {
 	Ref  string `json:"ref"`
 	Role string `json:"role"`
 	// Name is the accessible name, or the text of an element without a role.
 	Name string `json:"name"`
-	// Text is set for an element with text of its own, a heading, a paragraph or a list item.
+	// Text is what it shows. In a snapshot, only an element with text of its own, a heading, a paragraph or a list item has it.
 	Text    string `json:"text"`
 	Visible bool   `json:"visible"`
 	Enabled bool   `json:"enabled"`
+	// Value is what a control holds, unless that is a password, card number or one-time code.
+	Value string `json:"value,omitempty"`
+	// Checked is set for a checkbox, radio button or switch.
+	Checked *bool `json:"checked,omitempty"`
+	// Href is a link's address.
+	Href string `json:"href,omitempty"`
 	// Bounds is nil for an element that is invisible or in a frame.
 	Bounds    *Bounds    `json:"bounds"`
 	FileInput *FileInput `json:"file_input,omitempty"`
@@ -165,6 +171,7 @@ func cleanNodes(b *browser, found []pageNode, limit int) ([]Node, error) {
 			return nil, script.Malformed()
 		}
 		node.Role, node.Name, node.Text = b.secrets.clean(node.Role, 64), b.secrets.clean(node.Name, maxName), b.secrets.clean(node.Text, maxName)
+		node.Value, node.Href = b.secrets.clean(node.Value, maxName), b.secrets.clean(node.Href, maxURL)
 		if node.FileInput != nil {
 			node.FileInput.Accept = b.secrets.clean(node.FileInput.Accept, maxName)
 		}

@@ -3,51 +3,12 @@ package page
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/session/page/internal/script"
 )
-
-// A Condition says what [Page.Wait] waits for: a [WaitState], [HasText], [HasURL] or [Within].
-type Condition interface{ apply(*waitSpec) }
-
-type waitSpec struct {
-	state     WaitState
-	text, url string
-	limit     time.Duration
-}
-
-// A WaitState is a [Condition] on a target's matches.
-type WaitState string
-
-// The states. Visible is the default, and Hidden also holds when nothing matches.
-const (
-	Present WaitState = "present"
-	Visible WaitState = "visible"
-	Hidden  WaitState = "hidden"
-)
-
-func (s WaitState) apply(spec *waitSpec) {
-	if s != "" {
-		spec.state = s
-	}
-}
-
-type conditionFunc func(*waitSpec)
-
-func (f conditionFunc) apply(spec *waitSpec) { f(spec) }
-
-// HasText counts only the matches whose text, or value, contains text.
-func HasText(text string) Condition { return conditionFunc(func(spec *waitSpec) { spec.text = text }) }
-
-// HasURL also waits until the page's address contains part.
-func HasURL(part string) Condition { return conditionFunc(func(spec *waitSpec) { spec.url = part }) }
-
-// Within replaces [Options.Timeout] for this wait.
-func Within(limit time.Duration) Condition {
-	return conditionFunc(func(spec *waitSpec) { spec.limit = limit })
-}
 
 // Waited is the result of [Page.Wait].
 type Waited struct {
@@ -110,20 +71,27 @@ func (p *Page) waitSlice(platform platform) time.Duration {
 
 func (s waitSpec) validate(target Target) error {
 	switch {
+	case s.invalid != "":
+		return fault.Errorf(ErrInvalidInput, "%s", s.invalid)
+	case target == Target{} && slices.ContainsFunc(s.checks, func(c check) bool { return !c.ofPage() }):
+		return fault.Errorf(ErrInvalidInput, "that condition needs a target")
+	case slices.ContainsFunc(s.checks, func(c check) bool { return len(c.Name)+len(c.Want) > maxText }):
+		return fault.Errorf(ErrInvalidInput, "a condition's text may have at most %d bytes", maxText)
 	case s.state != Present && s.state != Visible && s.state != Hidden:
 		return fault.Errorf(ErrInvalidInput, "wait for the state present, visible or hidden")
 	case len(s.text) > maxText || len(s.url) > maxURL:
 		return fault.Errorf(ErrInvalidInput, "the text may have at most %d bytes, and the URL %d", maxText, maxURL)
-	case target == Target{} && s.text == "" && (s.url == "" || s.state == Hidden):
+	case target == Target{} && s.text == "" && (s.url == "" && s.checks == nil || s.state == Hidden):
 		return fault.Errorf(ErrInvalidInput, "give a target, a text or a URL to wait for")
 	}
 	return target.validateOptional()
 }
 
 type waitArgs struct {
-	State WaitState `json:"state"`
-	Text  string    `json:"text,omitempty"`
-	URL   string    `json:"url,omitempty"`
+	State  WaitState `json:"state"`
+	Text   string    `json:"text,omitempty"`
+	URL    string    `json:"url,omitempty"`
+	Checks []check   `json:"checks,omitempty"`
 }
 
 type waitResult struct{ Nodes []pageNode }
@@ -131,16 +99,33 @@ type waitResult struct{ Nodes []pageNode }
 var waitFor = script.Op[waitArgs, waitResult]{Name: "wait"}
 
 func (s waitSpec) await(ctx context.Context, b *browser, target Target) ([]Node, error) {
-	args := waitArgs{s.state, s.text, s.url}
-	if s.url != "" && (target.Frame != "" || target.Ref != "") {
-		// Such a target may be judged in a frame, which cannot see the page's address.
-		if err := b.scripts.Await(ctx, waitFor.With(waitArgs{State: Present, URL: s.url}, nil)); err != nil {
-			return nil, err
+	args := waitArgs{s.state, s.text, s.url, s.checks}
+	call := func(target Target, args waitArgs, result *waitResult) script.Call {
+		call := waitFor.On(target.script(), args, result).WithExpression(s.script)
+		if len(args.Checks) > 0 {
+			return call.Needing("applyChecks")
 		}
-		args.URL = ""
+		return call
+	}
+	if b.scripts.MayBeInFrame(target.script()) {
+		// A frame cannot see the page's address and title.
+		ofTop := waitArgs{State: Present, URL: s.url}
+		args.URL, args.Checks = "", nil
+		for _, c := range s.checks {
+			if c.Kind == "url" || c.Kind == "title" {
+				ofTop.Checks = append(ofTop.Checks, c)
+			} else {
+				args.Checks = append(args.Checks, c)
+			}
+		}
+		if ofTop.URL != "" || ofTop.Checks != nil {
+			if err := b.scripts.Await(ctx, call(Target{}, ofTop, nil)); err != nil {
+				return nil, err
+			}
+		}
 	}
 	var found waitResult
-	if err := b.scripts.Await(ctx, waitFor.On(target.script(), args, &found)); err != nil && (s.state != Hidden || !errors.Is(err, ErrStaleReference)) {
+	if err := b.scripts.Await(ctx, call(target, args, &found)); err != nil && (s.state != Hidden || !errors.Is(err, ErrStaleReference)) {
 		return nil, err
 	}
 	return cleanNodes(b, found.Nodes, 20)

@@ -16,7 +16,7 @@ var (
 type seen struct {
 	// Heard says that some of the input reached its target, and Received that enough did.
 	Heard, Received bool
-	// Stray describes what it would have hit instead, and Lost why a press became no click.
+	// Stray describes what it would have hit instead, and Lost why what was heard is not enough.
 	Stray, Lost string
 	OpensTab    bool
 }
@@ -26,7 +26,7 @@ func (s seen) finding() finding {
 	case s.Received:
 		return finding{}
 	case s.Lost != "":
-		return finding{notTaken, "the press became no click: " + s.Lost}
+		return finding{notTaken, s.Lost}
 	case s.Stray != "" && !s.Heard:
 		return finding{stopped, s.Stray}
 	}

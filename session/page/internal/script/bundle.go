@@ -32,9 +32,11 @@ func runtimeParts() []string { return bundled().Operations["install"] }
 // partsFor returns the parts that calls need beyond the runtime and those present.
 func partsFor(calls []Call, present []string) (parts []string) {
 	for _, call := range calls {
-		for _, part := range bundled().Operations[call.Op] {
-			if !slices.Contains(runtimeParts(), part) && !slices.Contains(present, part) && !slices.Contains(parts, part) {
-				parts = append(parts, part)
+		for _, name := range append([]string{call.Op}, call.needs...) {
+			for _, part := range bundled().Operations[name] {
+				if !slices.Contains(runtimeParts(), part) && !slices.Contains(present, part) && !slices.Contains(parts, part) {
+					parts = append(parts, part)
+				}
 			}
 		}
 	}
@@ -53,7 +55,7 @@ func isSmall(calls []Call) bool {
 // What answers in a document without the runtime. The second also says which document that is.
 const (
 	sayAbsent         = `((_,f)=>f(['{}']))`
-	sayAbsentAndWhere = `((_,f)=>f([JSON.stringify({url:location.href,title:document.title,age:performance.now(),shown:Date.now()-performance.timing.domLoading})]))`
+	sayAbsentAndWhere = `((_,f)=>f([JSON.stringify({url:document.URL,title:document.title,age:(_=performance).now(),shown:Date.now()-_.timing.domLoading})]))`
 )
 
 // installer returns an expression that installs the runtime at document[key].

@@ -19,23 +19,44 @@ const esbuild = requireTool("esbuild");
 const acorn = requireTool("acorn");
 
 /**
- * Scripts travel in JSON, where each double quote takes two bytes.
+ * Shortens what a minifier leaves, since a phone may be far away: a member, global or
+ * string that is used often becomes a variable, and double quotes, which take
+ * two bytes in JSON, become single ones.
  * @param {string} script
  */
 const tighten = (script) => {
-  let tight = "";
-  let copied = 0;
-  for (const { type, start, end } of acorn.tokenizer(script, { ecmaVersion: 2019 })) {
-    const token = script.slice(start, end);
-    const plainString = type === acorn.tokTypes.string && /^"[^']*"$/.test(token);
-    tight += script.slice(copied, start) + (plainString ? `'${token.slice(1, -1)}'` : type === acorn.tokTypes._const ? "let" : token);
-    copied = end;
-  }
+  const { string, dot, colon, _const } = acorn.tokTypes;
+  const tokens = Array.from(acorn.tokenizer(script, { ecmaVersion: 2019 }), ({ type, start, end }) => {
+    const text = script.slice(start, end);
+    return { type, start, end, text: type === string && /^"[^']*"$/.test(text) ? `'${text.slice(1, -1)}'` : type === _const ? "let" : text };
+  });
+  const uses = tokens.map(({ type, text }, i) => {
+    const member = tokens[i - 1]?.type === dot;
+    const key = tokens[i + 1]?.type === colon && /[{,]/.test(tokens[i - 1].text);
+    return { member, value: member ? `'${text}'` : !key && (type === string || /^(document|window|Object|Math|Reflect)$/.test(text)) ? text : "" };
+  });
+  const letters = [..."abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"];
+  const free = [...letters, ...letters.flatMap((letter) => ["$" + letter, "_" + letter])].filter((candidate) => !tokens.some(({ text }) => text === candidate));
+  /** @type {(value: string) => number} */
+  const saving = (value) => uses.reduce((sum, use) => sum + (use.value === value ? value.length - (use.member ? 5 : 2) : 0), -value.length - 4);
+  const variables = new Map([...new Set(uses.map(({ value }) => value))].filter((value) => value && saving(value) > 0)
+    .sort((a, b) => saving(b) - saving(a)).slice(0, free.length).map((value, i) => [value, free[i]]));
+  let tight = variables.size ? `let ${Array.from(variables, ([value, variable]) => `${variable}=${value}`)};` : "";
+  tokens.forEach(({ start, text }, i) => {
+    const variable = variables.get(uses[i].value);
+    const piece = !variable ? text : uses[i].member ? `[${variable}]` : variable;
+    if (variable && uses[i].member) tight = tight.slice(0, -1);
+    const joins = (variable || variables.has(uses[i - 1]?.value)) && /[\w$]$/.test(tight.slice(-1)) && /^[\w$]/.test(piece);
+    tight += (script.slice(tokens[i - 1]?.end ?? start, start) || (joins ? " " : "")) + piece;
+  });
   return tight;
 };
 
 const { outputFiles, metafile: { outputs } } = esbuild.buildSync({
-  absWorkingDir: here("js"), entryPoints: ["runtime.js", ...readdirSync(here("js/operations")).sort().map((name) => "operations/" + name)],
+  absWorkingDir: here("js"), entryPoints: ["runtime.js", ...readdirSync(here("js/operations")).filter((name) => name.endsWith(".js")).sort().map((name) => "operations/" + name)],
+  inject: ["builtins.js"],
+  // These members are the scripts' own, and never cross to Go or the DOM.
+  mangleProps: /^(settled|judge|stop|acted|leaving|since|astray|outlived|handed|operations|surface|point|hit|blind|scripted|seen|current)$/,
   bundle: true, splitting: true, format: "esm", target: "es2019", minify: true, metafile: true, write: false, outdir: ".", entryNames: "[name]",
 });
 
@@ -47,9 +68,9 @@ const nameOf = (path) => "p" + files.indexOf(basename(path)).toString(36);
  * Turns a module's import and export statements into a parameter and a result.
  * @param {string} code
  */
-const asFunction = (code) => `function(_p){'use strict';${tighten(code
-  .replace(/import(?:\{([^}]*)\}from)?"(\.[^"]*)";/g, (_, names, path) => (names ? `let{${names.replaceAll(" as ", ":")}}=_p.${nameOf(path)};` : ""))
-  .replace(/export\{([^}]*)\};\s*$/, (_, names) => `return{${names.replace(/([\w$]+) as ([\w$]+)/g, "$2:$1")}}`))}}`;
+const asFunction = (code) => `(_0=>{${tighten(code
+  .replace(/import(?:\{([^}]*)\}from)?"(\.[^"]*)";/g, (_, names, path) => (names ? `let{${names.replaceAll(" as ", ":")}}=_0.${nameOf(path)};` : ""))
+  .replace(/export\{([^}]*)\};\s*$/, (_, names) => `return{${names.replace(/([\w$]+) as ([\w$]+)/g, "$2:$1")}}`))}})`;
 
 /** @type {(file: string) => string[]} */
 const withImports = (file) => [...new Set([...outputs[file].imports.flatMap(({ path }) => withImports(path)), nameOf(file)])];

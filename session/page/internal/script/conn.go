@@ -40,7 +40,9 @@ type Conn struct {
 	// documents holds the last one seen in each cross-origin frame, by the frame's ref, and at "" the top one.
 	documents map[string]*document
 	// frameOf maps the id of a document in a cross-origin frame to that frame's ref.
-	frameOf  map[string]string
+	frameOf map[string]string
+	// needed holds, for each operation, the rarer functions that it has asked for.
+	needed   map[string][]string
 	position position
 	last     reply
 
@@ -59,7 +61,7 @@ type document struct {
 
 // New returns a connection. It sends nothing.
 func New(host Host) *Conn {
-	return &Conn{host: host, key: "_" + rand.Text()[:8], documents: map[string]*document{}, frameOf: map[string]string{}}
+	return &Conn{host: host, key: "_" + rand.Text()[:6], documents: map[string]*document{}, frameOf: map[string]string{}, needed: map[string][]string{}}
 }
 
 // Top returns the id of the last top document, or "" before the first.
@@ -158,8 +160,8 @@ func (c *Conn) locate(ctx context.Context, calls []Call, wait time.Duration) (er
 	calls = slices.Clone(calls)
 	first := &calls[0]
 	frame := first.frame
-	if first.Target.Ref != "" {
-		frame = c.frameOf[DocumentOf(first.Target.Ref)]
+	if ref := first.Target.outermost().Ref; ref != "" {
+		frame = c.frameOf[DocumentOf(ref)]
 	}
 	for range maxFrameDepth {
 		if err = c.enter(ctx, frame, first.reveals); err == nil {
@@ -172,7 +174,7 @@ func (c *Conn) locate(ctx context.Context, calls []Call, wait time.Duration) (er
 			}
 			return err
 		}
-		frame, first.Target.Frame = failure.Frame, ""
+		frame, first.Target = failure.Frame, first.Target.beyondFrame(failure.Depth, failure.Scope)
 	}
 	return Malformed()
 }
@@ -190,7 +192,7 @@ func (c *Conn) runHere(ctx context.Context, calls []Call, wait time.Duration) er
 		if _, gone := errors.AsType[*GoneError](err); !gone {
 			return err
 		}
-		if ref := calls[0].Target.Ref; ref != "" && c.last.Document != DocumentOf(ref) {
+		if ref := calls[0].Target.outermost().Ref; ref != "" && c.last.Document != DocumentOf(ref) {
 			return fault.Errorf(errStaleReference, "%s: its page is gone; take a new snapshot", calls[0].Target)
 		}
 	}

@@ -35,6 +35,13 @@ type Failure struct {
 	Retry bool `json:"retry"`
 	// Frame is the ref of a cross-origin frame in which to ask again.
 	Frame string `json:"frame"`
+	// Depth and Scope say which part of the target led there.
+	Depth int  `json:"depth"`
+	Scope bool `json:"scope"`
+	// Need names a rarer function to send along.
+	Need string `json:"need"`
+	// Hover is the ref of what a mouse may have to be over for the target to show.
+	Hover string `json:"hover"`
 }
 
 func (f *Failure) Error() string { return f.Message }

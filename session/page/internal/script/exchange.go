@@ -40,9 +40,25 @@ type reply struct {
 	element webdriver.ElementID
 }
 
-// exchange sends one request to the current frame. absent is what answers in a
-// document without the runtime; with "", the runtime is installed there.
+// exchange is exchangeOnce, repeated with the rarer functions that the page asks for.
+// They go along from then on, as the site's other pages are likely to need them too.
 func (c *Conn) exchange(ctx context.Context, req request, absent string) error {
+	for {
+		began := time.Now()
+		err := c.exchangeOnce(ctx, req, absent)
+		failure, failed := errors.AsType[*Failure](err)
+		if !failed || WasSent(err) || bundled().Operations[failure.Need] == nil || slices.Contains(c.needed[req.Calls[0].Op], failure.Need) {
+			return err
+		}
+		c.needed[req.Calls[0].Op] = append(c.needed[req.Calls[0].Op], failure.Need)
+		// The page has just answered, and may have used up the wait already.
+		absent, req.Wait = cmp.Or(absent, sayAbsent), max(0, req.Wait-time.Since(began).Milliseconds())
+	}
+}
+
+// exchangeOnce sends one request to the current frame. absent is what answers in a
+// document without the runtime; with "", the runtime is installed there.
+func (c *Conn) exchangeOnce(ctx context.Context, req request, absent string) error {
 	if err := c.restorePosition(ctx); err != nil {
 		return err
 	}
@@ -51,6 +67,8 @@ func (c *Conn) exchange(ctx context.Context, req request, absent string) error {
 	}
 	frame := c.position.frame()
 	known := cmp.Or(c.documents[frame], &document{id: "-"})
+	req.Calls = slices.Clone(req.Calls)
+	req.Calls[0].needs = slices.Concat(req.Calls[0].needs, c.needed[req.Calls[0].Op])
 	var parts []string
 	offered := ""
 	if absent == "" {

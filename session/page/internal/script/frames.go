@@ -45,7 +45,14 @@ func (c *Conn) Frame() string { return c.position.frame() }
 
 // MayBeInFrame reports whether target may lie in a cross-origin frame.
 func (c *Conn) MayBeInFrame(target Target) bool {
-	return target.Frame != "" || c.frameOf[DocumentOf(target.Ref)] != ""
+	return target.Frame != "" || target.Within != nil || c.frameOf[DocumentOf(target.Ref)] != ""
+}
+
+// Bookmark returns a function that makes the current document the one that
+// [Conn.Resume] goes to again, after calls to others. It sends nothing.
+func (c *Conn) Bookmark() (goBack func()) {
+	path := slices.Clone(c.position.path)
+	return func() { c.position.path, c.position.elsewhere = path, true }
 }
 
 // DriverInFrame reports whether the driver has been switched to a frame of any origin.
@@ -167,8 +174,10 @@ func (c *Conn) restorePosition(ctx context.Context) error {
 	if err := c.host.BeforeRequest(ctx); err != nil {
 		return err
 	}
-	if err := c.Session.SwitchToTop(ctx); err != nil {
-		return Harmless(ctx, err)
+	if p.inFrame {
+		if err := c.Session.SwitchToTop(ctx); err != nil {
+			return Harmless(ctx, err)
+		}
 	}
 	for _, frame := range p.path {
 		for _, element := range frame.elements {

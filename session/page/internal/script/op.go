@@ -6,6 +6,8 @@
 // page, which can forge them, so nothing in one is trusted beyond that page.
 package script
 
+import "slices"
+
 //go:generate node bundle.mjs
 
 // An Op is an operation with arguments A and result R.
@@ -32,11 +34,13 @@ type Call struct {
 	result        any
 	frame         string
 	expression    string
+	// needs names the rarer functions that it uses; see rare in js/lib/targets.js.
+	needs []string
 }
 
 // On returns a call for target. result may be nil.
 func (op Op[A, R]) On(target Target, args A, result *R) Call {
-	call := Call{Op: op.Name, Target: target, once: op.Once, reveals: op.Reveals}
+	call := Call{Op: op.Name, Target: target, once: op.Once, reveals: op.Reveals, needs: target.needs()}
 	if _, none := any(args).(None); !none {
 		call.Args = args
 	}
@@ -52,6 +56,12 @@ func (op Op[A, R]) With(args A, result *R) Call { return op.On(Target{}, args, r
 // InFrame returns c for the document of the cross-origin frame of that ref.
 func (c Call) InFrame(ref string) Call {
 	c.frame = ref
+	return c
+}
+
+// Needing returns c with a rarer function that it is sure to use, which saves the page asking for it.
+func (c Call) Needing(name string) Call {
+	c.needs = append(slices.Clip(c.needs), name)
 	return c
 }
 

@@ -1,7 +1,7 @@
 // The one entry point. It is installed once per document, under a random key.
 // Later requests bring only the parts of the bundle that the document lacks.
 
-import { installed, labelIndex, running, secretFields } from "./lib/state.js";
+import { cache, installed, now, running, secretFields } from "./lib/base.js";
 
 /**
  * @typedef {{op: string, target?: Target, args?: unknown}} Call
@@ -26,13 +26,12 @@ function untouched(key) {
  * @type {(outcome: object) => string}
  */
 const replyText = (outcome) => JSON.stringify(
-  { ...outcome, document: installed.id, url: location.href, title: document.title.slice(0, 512), clock: performance.timeOrigin + performance.now() },
+  { ...outcome, document: installed.id, url: location.href, title: ("" + document.title).slice(0, 512), clock: performance.timeOrigin + now() },
   "toJSON" in [] ? untouched : undefined);
 
 /** @type {(key: string, id: string, parts: Parts) => (request: ScriptRequest, done: (reply: Reply) => void) => void} */
 export const install = (key, id, parts) => {
-  /** @type {Record<string, Operation>} */
-  const operations = {};
+  const operations = /** @type {Record<string, Operation>} */ (installed.operations);
   /** @type {Promise<Reply>} */
   let latest;
 
@@ -41,19 +40,19 @@ export const install = (key, id, parts) => {
    * @type {(request: ScriptRequest, added: Record<string, (parts: Parts) => Parts[string]>, expression?: () => Promise<unknown>) => Promise<Reply>}
    */
   const runCalls = async ({ serial, wait = 0, calls }, added, expression) => {
-    Object.assign(running, { serial, until: performance.now() + wait, handed: undefined });
+    Object.assign(running, { serial, until: now() + wait, handed: undefined, acted: false });
     const results = [];
     let failure;
     try {
       for (const name of Object.keys(added)) Object.assign(operations, parts[name] = parts[name] || added[name](parts));
       for (const { op, target, args } of calls) {
-        labelIndex.clear();
+        cache.clear();
         results.push(await operations[op](target, args, expression));
       }
     } catch (error) {
-      failure = typeof (/** @type {Failure} */ (error).code) === "string" ? error : { code: "javascript_error", message: String(error) };
+      failure = error && !running.acted && typeof (/** @type {Failure} */ (error).code) === "string" ? error : { code: "javascript_error", message: String(error) };
     }
-    labelIndex.clear();
+    cache.clear();
     const { handed } = running;
     const text = replyText({ results, failure, hops: handed && handed.hops });
     return handed && !failure ? [text, handed.element] : [text];
@@ -73,7 +72,7 @@ export const install = (key, id, parts) => {
 
   Object.assign(installed, { key, id });
   // "Show password" changes a field's type, and the value must stay hidden.
-  new MutationObserver((changes) => changes.forEach((change) => change.oldValue === "password" && secretFields.add(change.target)))
+  new window.MutationObserver((changes) => changes.forEach((change) => change.oldValue === "password" && secretFields.add(change.target)))
     .observe(document, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
   Object.defineProperty(document, key, { value: run });
   return run;

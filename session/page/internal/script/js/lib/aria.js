@@ -1,7 +1,8 @@
 // Roles, accessible names and states, after HTML-AAM and AccName 1.2.
 
-import { asElement, attribute, childrenOf, is, isField, isFrame, isInline, isToggle, labelsOf, styleOf } from "./dom.js";
+import { asElement, attribute, childrenOf, closest, is, isElement, isField, isFrame, isInline, isToggle, labelsOf, NO_TEXT, styleOf } from "./dom.js";
 import { isSecret } from "./secrets.js";
+import { rare } from "./targets.js";
 import { clip, MAX_NAME } from "./text.js";
 
 /** @type {(pairs: string) => Map<string, string>} */
@@ -19,7 +20,7 @@ const INPUT_ROLES = table(
 export const NAMED_BY_CONTENT = /^(button|cell|checkbox|(column|row)header|gridcell|heading|link|menuitem.*|option|radio|switch|tab|tooltip|treeitem)$/;
 
 /** @type {(el: El) => boolean} */
-export const isEditor = (el) => el.isContentEditable && !(el.parentElement && el.parentElement.isContentEditable);
+export const isEditor = (el) => !!el.editContext || (el.isContentEditable === true && !(el.parentElement && el.parentElement.isContentEditable));
 
 /** @type {(el: El) => string} */
 export const roleOf = (el) => {
@@ -56,10 +57,13 @@ export const roleOf = (el) => {
 
 /** @type {(el: El, pseudo: string) => string} */
 const generatedText = (el, pseudo) => {
-  // The last string is the alternative text, if there is one. Icon fonts use private code points.
-  const match = /"((?:[^"\\]|\\.)*)"$/.exec(styleOf(el, pseudo).content);
-  return match ? match[1].replace(/\\[\da-f]+ ?|[\ue000-\uf8ff]/g, " ").replace(/\\(.)/g, "$1") : "";
+  const { content, display } = styleOf(el, pseudo);
+  if (display === "none" || !/["(]/.test(content)) return "";
+  return rare("contentText")(el, content, display);
 };
+
+/** @type {(el: El) => boolean} */
+const isUnspoken = (el) => styleOf(el).display === "none" || attribute(el, "aria-hidden") === "true";
 
 /**
  * The name that HTML itself gives el.
@@ -74,7 +78,7 @@ const nativeName = (el, from) => {
   }
   if (tag === "img" || tag === "area") return attribute(el, "alt");
   if (tag === "option" || tag === "optgroup") return el.label;
-  const caption = /^(fieldset|table|svg)$/.test(tag) && childrenOf(el).map(asElement).find((child) => /^(legend|caption|title)$/.test(child.localName));
+  const caption = /^(fieldset|figure|table|svg)$/.test(tag) && childrenOf(el).map(asElement).find((child) => /^(legend|(fig)?caption|title)$/.test(child.localName));
   return caption ? (tag === "svg" ? caption.textContent || "" : from(caption)) : "";
 };
 
@@ -82,6 +86,8 @@ const nativeName = (el, from) => {
 export const nameOf = (el, role = roleOf(el)) => {
   /** @type {Set<El>} */
   const seen = new Set();
+  /** @type {(source: El, referenced: boolean) => string} */
+  const fromLabel = (source, referenced) => alternative(source, referenced, !!closest(source, isUnspoken) || styleOf(source).visibility !== "visible");
   /**
    * @param {El} node
    * @param {boolean} referenced whether aria-labelledby led here
@@ -89,32 +95,31 @@ export const nameOf = (el, role = roleOf(el)) => {
    * @returns {string}
    */
   const alternative = (node, referenced, hidden) => {
-    const root = /** @type {Document} */ (node.getRootNode());
-    const ids = referenced ? "" : attribute(node, "aria-labelledby");
-    const sources = ids ? ids.split(/\s+/).map((id) => asElement(root.getElementById(id))).filter(Boolean) : [];
-    let text = sources.map((source) => alternative(source, true, !source.getClientRects().length)).join(" ");
+    /** @type {(name: string) => El[]} */
+    const related = (name) => (attribute(node, name).match(/\S+/g) || []).map((id) => asElement(/** @type {Document} */ (node.getRootNode()).getElementById(id))).filter(Boolean);
+    let text = referenced ? "" : related("aria-labelledby").map((source) => fromLabel(source, true)).join(" ");
     if (text.trim() || seen.has(node)) return text;
     seen.add(node);
-    if (node !== el && isField(node) && /box$|^(slider|spinbutton)$/.test(roleOf(node)) && !isToggle(node)) {
-      return isSecret(node) ? "" : valueOf(node);
+    // A control inside a label gives its value.
+    if (node !== el && /^((text|search|combo|list)box|slider|spinbutton)$/.test(roleOf(node))) {
+      return isSecret(node) ? "" : isField(node) ? valueOf(node) : rare("widgetValue")(node);
     }
-    text = attribute(node, "aria-label").trim() || nativeName(node, (source) => alternative(source, referenced, !source.getClientRects().length));
+    const shown = hidden || node === el || styleOf(node).visibility === "visible";
+    if (shown && node.localName !== "slot") text = attribute(node, "aria-label").trim() || nativeName(node, (source) => fromLabel(source, referenced));
     if (text.trim()) return text;
     if (!isField(node) && !isFrame(node) && (node !== el || referenced || NAMED_BY_CONTENT.test(role))) {
       text = generatedText(node, "::before");
-      for (const child of childrenOf(node)) {
+      for (const child of [...childrenOf(node), ...related("aria-owns")]) {
         if (text.length > 4 * MAX_NAME) break;
-        if (child.nodeType === 3) text += (child.nodeValue || "").replace(/\s+/g, " ");
-        if (child.nodeType !== 1) continue;
+        if (child.nodeType === 3 && shown) text += (child.nodeValue || "").replace(/\s+/g, " ");
         const inner = asElement(child);
-        const style = styleOf(inner);
-        if (is(inner, "script,style,noscript") || (!hidden && (style.display === "none" || style.visibility !== "visible" || attribute(inner, "aria-hidden") === "true"))) continue;
-        const gap = isInline(inner, style) && !is(inner, "img,svg") ? "" : " ";
+        if (!isElement(child) || is(inner, NO_TEXT) || (!hidden && isUnspoken(inner))) continue;
+        const gap = isInline(inner, styleOf(inner)) && !is(inner, "img,svg") ? "" : " ";
         text += gap + alternative(inner, referenced, hidden) + gap;
       }
       text += generatedText(node, "::after");
     }
-    return text.trim() ? text : attribute(node, "title") || attribute(node, "placeholder") || attribute(node, "aria-placeholder") || text;
+    return text.trim() || !shown ? text : attribute(node, "title") || attribute(node, "placeholder") || attribute(node, "aria-placeholder") || text;
   };
   return clip(alternative(el, false, false));
 };
@@ -124,7 +129,7 @@ export const valueOf = (el) => {
   if (el.localName === "select") return Array.from(el.selectedOptions, (option) => option.label).join(", ");
   if (el.type === "file") return Array.from(el.files || [], (file) => file.name).join(", ");
   if (isField(el)) return isToggle(el) || roleOf(el) === "button" && el.type !== "color" ? "" : el.value;
-  if (isEditor(el)) return el.innerText;
+  if (isEditor(el)) return el.editContext ? el.editContext.text : el.innerText;
   return attribute(el, "aria-valuetext") || attribute(el, "aria-valuenow") || (is(el, "progress,meter") ? attribute(el, "value") : "");
 };
 

@@ -3,19 +3,30 @@
 // Elements may belong to a same-origin frame, which has constructors of its
 // own, so no script here uses instanceof.
 
-import { labelIndex } from "./state.js";
+import { cache } from "./state.js";
 import { collapse } from "./text.js";
 
 /** @type {(node: Node | EventTarget | null) => El} */
 export const asElement = (node) => /** @type {El} */ (node);
 
 /** @type {(node: Node) => Window & typeof globalThis} */
-export const windowOf = (node) => /** @type {Window & typeof globalThis} */ ((node.ownerDocument || document).defaultView || window);
+export const windowOf = (node) => /** @type {Window & typeof globalThis} */ ((/** @type {Document} */ (/** @type {unknown} */ (member(node, "ownerDocument"))) || document).defaultView || window);
 
 /** @type {(el: El, pseudo?: string) => CSSStyleDeclaration} */
 export const styleOf = (el, pseudo) => windowOf(el).getComputedStyle(el, pseudo);
 
-// A form's fields shadow its own members, hence the prototype.
+/**
+ * Reads a member of an element's prototype, since components and a form's fields shadow their own.
+ * @type {(node: Node | EventTarget, name: string) => El}
+ */
+const member = (node, name) => Reflect.get(Element.prototype, name, node);
+
+/** @type {(node: Node | EventTarget) => boolean} */
+export const isElement = (node) => "getRootNode" in node && +member(node, "nodeType") === 1;
+
+/** Elements whose text is never drawn. */
+export const NO_TEXT = "head,script,style,noscript,template,title,desc,defs,metadata";
+
 /** @type {(el: El, name: string) => string} */
 export const attribute = (el, name) => Element.prototype.getAttribute.call(el, name) || "";
 
@@ -23,7 +34,7 @@ export const attribute = (el, name) => Element.prototype.getAttribute.call(el, n
 export const is = (el, selector) => Element.prototype.matches.call(el, selector);
 
 /** @type {(el: El) => DOMRect} */
-export const boxOf = (el) => el.getBoundingClientRect();
+export const boxOf = (el) => Element.prototype.getBoundingClientRect.call(el);
 
 /** @type {(root: ParentNode, selector: string) => El[]} */
 export const selectAll = (root, selector) => Array.from(root.querySelectorAll(selector), asElement);
@@ -35,15 +46,15 @@ export const childrenOf = (el) => {
   // A closed <details> hides its content without a style that says so.
   const summaryOnly = el.localName === "details" && !el.open;
   const children = [];
-  for (let node = (el.shadowRoot || el).firstChild; node; node = node.nextSibling) {
-    if (!summaryOnly || asElement(node).localName === "summary") children.push(/** @type {Node} */ (node));
+  for (let node = member((isElement(el) && member(el, "shadowRoot")) || el, "firstChild"); node; node = member(node, "nextSibling")) {
+    if (!summaryOnly || node.localName === "summary") children.push(node);
   }
   return children;
 };
 
 /** @type {(el: El) => El | null} */
-const parentOf = (el) =>
-  asElement(el.assignedSlot || el.parentElement || (el.parentNode && /** @type {ShadowRoot} */ (el.parentNode).host));
+export const parentOf = (el) =>
+  member(el, "assignedSlot") || member(el, "parentElement") || asElement(Reflect.get(member(el, "parentNode") || {}, "host"));
 
 /** @type {(el: El | null, test: (ancestor: El) => unknown) => El | null} */
 export const closest = (el, test) => {
@@ -67,53 +78,35 @@ export const isField = (el) => /^(input|select|textarea)$/.test(el.localName);
 export const isAlive = (el) => el.isConnected && !!el.ownerDocument.defaultView;
 
 /** @type {(el: El) => boolean} */
-export const isDisabled = (el) => is(el, ":disabled") || !!closest(el, (up) => attribute(up, "aria-disabled") === "true");
+export const isDisabled = (el) => is(el, ":disabled") || !!closest(el, (up) => is(up, "[aria-disabled=true],button:disabled"));
 
 /**
  * The frame element that shows el, unless el is in the library's own document.
  * @type {(el: El) => El | null}
  */
-export const frameOf = (el) => (el.ownerDocument === document ? null : asElement(windowOf(el).frameElement));
+export const frameOf = (el) => (windowOf(el) === window ? null : asElement(windowOf(el).frameElement));
 
-/** @type {(el: El, least?: number) => boolean} */
-export const hasArea = (el, least = 0) => {
-  const box = boxOf(el);
-  return box.width > least && box.height > least;
-};
-
-/** @type {(el: El) => boolean} */
-export const isVisible = (el) => {
-  const style = styleOf(el);
-  if (style.display === "contents") return childrenOf(el).some((node) => node.nodeType === 1 ? isVisible(asElement(node)) : collapse(node.nodeType === 3 && node.nodeValue || ""));
-  if (!hasArea(el) || style.visibility !== "visible") return false;
-  // Styled forms lay a transparent native control over a picture of one.
-  const transparent = closest(isToggle(el) || el.localName === "select" ? parentOf(el) : el, (up) =>
-    styleOf(up).opacity === "0" || is(up, "details:not([open])>:not(summary)"));
-  const frame = frameOf(el);
-  return !transparent && (!frame || isVisible(frame));
-};
-
-/** @type {(el: El) => El[]} */
-export const labelsOf = (el) => {
-  if (!("labels" in el)) return [];
-  const root = /** @type {Document} */ (el.getRootNode());
-  let index = labelIndex.get(root);
-  if (!index) {
-    labelIndex.set(root, (index = new Map()));
-    for (const label of selectAll(root, "label")) index.set(label.control, (index.get(label.control) || []).concat(label));
-  }
-  return index.get(el) || [];
+/**
+ * @template T
+ * @param {Node} node
+ * @param {string} what
+ * @param {() => T} compute
+ * @returns {T}
+ */
+export const cached = (node, what, compute) => {
+  const known = cache.get(node) || {};
+  cache.set(node, known);
+  return /** @type {T} */ (what in known ? known[what] : (known[what] = compute()));
 };
 
 /**
- * What a person points at to use el: the element, or the label of a hidden
- * checkbox, radio button or file input.
- * @type {(el: El) => El | undefined}
+ * The browser's own `labels` searches the document once per control, which is quadratic on a large form.
+ * @type {(el: El) => El[]}
  */
-export const surfaceOf = (el) => {
-  const visible = isVisible(el);
-  const label = (isToggle(el) || el.type === "file") && !(visible && hasArea(el, 2)) && labelsOf(el).find(isVisible);
-  return label || (visible ? el : undefined);
+export const labelsOf = (el) => {
+  if (!("labels" in el) || el.localName === "form") return [];
+  const root = /** @type {Document} */ (el.getRootNode());
+  return cached(root, "labels", () => selectAll(root, "label").reduce((index, label) => index.set(label.control, (index.get(label.control) || []).concat(label)), new Map())).get(el) || [];
 };
 
 /**
@@ -121,7 +114,7 @@ export const surfaceOf = (el) => {
  * @type {(root: El, visit: (el: El) => unknown) => boolean}
  */
 export const walk = (root, visit) =>
-  childrenOf(root).some((node) => node.nodeType === 1 && (visit(asElement(node)) === true || walk(asElement(node), visit)));
+  childrenOf(root).some((node) => isElement(node) && (visit(asElement(node)) === true || walk(asElement(node), visit)));
 
 /** @type {(doc: Document) => El | null} */
 export const focusedIn = (doc) => {
@@ -139,12 +132,12 @@ export const renderedText = (el, limit = Infinity) => {
   /** @type {(parent: El) => void} */
   const add = (parent) => {
     const style = styleOf(parent);
-    if (style.display === "none" || parent.localName === "textarea" || parent.localName === "noscript" || isFrame(parent)) return;
+    if (style.display === "none" || is(parent, "textarea," + NO_TEXT) || isFrame(parent)) return;
     const gap = isInline(parent, style) ? "" : " ";
     text += gap;
     for (const node of childrenOf(parent)) {
       if (text.length > limit) return;
-      if (node.nodeType === 1) add(asElement(node));
+      if (isElement(node)) add(asElement(node));
       else if (node.nodeType === 3 && style.visibility === "visible") text += (node.nodeValue || "").replace(/\s+/g, " ");
     }
     text += gap;

@@ -12,4 +12,5 @@ export * from "./targets.js";
 export * from "./text.js";
 export * from "./time.js";
 export * from "./view.js";
+export * from "./visible.js";
 export * from "./watch.js";

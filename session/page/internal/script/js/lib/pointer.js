@@ -1,13 +1,14 @@
 // Before input: is the target usable, and where?
 
-import { boxOf, closest, contains, frameOf, hasArea, is, isAlive, isDisabled, isInline, isToggle, isVisible, labelsOf, renderedText, selectAll, styleOf, surfaceOf, windowOf } from "./dom.js";
+import { boxOf, closest, contains, frameOf, is, isAlive, isDisabled, isInline, renderedText, selectAll, styleOf, windowOf } from "./dom.js";
 import { elementAt, intersect, outOfFrame, placeOf, pointIn, reaches } from "./geometry.js";
 import { rememberSecret } from "./secrets.js";
-import { fail } from "./state.js";
-import { describe, handOver } from "./targets.js";
+import { cache, fail } from "./state.js";
+import { describe, handOver, rare } from "./targets.js";
 import { MAX_NAME } from "./text.js";
 import { nextFrame } from "./time.js";
 import { measureView, viewportOf } from "./view.js";
+import { hasArea, isVisible, surfaceOf } from "./visible.js";
 import { watchClicks, watchEvents } from "./watch.js";
 
 /**
@@ -21,120 +22,110 @@ const isOnPart = (el, hit) => {
 };
 
 /**
- * Finds a point, in the library's document, at which input reaches el; or what is in the way.
- * @type {(el: El, surface: El) => {point?: Point, central?: boolean, cover?: El | null}}
+ * Carries a point of el's document out to ours, unless something else takes input there.
+ * @type {(el: El, point: Point) => {point?: Point, hit: El | null}}
  */
-export const hitTest = (el, surface) => {
-  /** @type {El | null | undefined} */
-  let cover;
-  let central = true;
-  /** @type {boolean | undefined} */
-  let onPart;
-  /** @type {ReturnType<typeof hitTest> | undefined} */
-  let lastResort;
-  /** @type {(box: Box, across: number, down: number) => Point | undefined} */
-  const attempt = (box, across, down) => {
-    let point = pointIn(box, across, down);
-    for (let inner = el; ;) {
-      const hit = elementAt(inner.ownerDocument, point);
-      if (!reaches(inner, hit)) return void (cover = cover || hit);
-      if (inner === el) onPart = isOnPart(el, hit);
-      const frame = frameOf(inner);
-      if (!frame) return point;
-      point = outOfFrame(frame, point);
-      inner = frame;
-    }
-  };
-  for (const rect of Array.from(surface.getClientRects()).slice(0, 4)) {
+export const traceOut = (el, point) => {
+  const hit = elementAt(el.ownerDocument, point);
+  const frame = frameOf(el);
+  if (!reaches(el, hit)) return { hit };
+  const outer = frame ? traceOut(frame, outOfFrame(frame, point)) : { point, hit };
+  return outer.point ? { point: outer.point, hit } : outer;
+};
+
+/**
+ * Finds a point of our document at which input reaches el, and what it hits there; or else what is in the way.
+ * `at` is the caller's choice, from the corner of el's box.
+ * @type {(el: El, surface: El, at?: Point) => {point?: Point, hit?: El | null}}
+ */
+export const hitTest = (el, surface, at) => {
+  const { left, top } = boxOf(surface);
+  if (at) return traceOut(el, { x: left + at.x, y: top + at.y });
+  /** @type {ReturnType<typeof hitTest>} */
+  let best = {};
+  for (const rect of el.localName === "area" || !hasArea(surface) ? rare("oddBoxes")(el, surface) : Array.from(surface.getClientRects()).slice(0, 4)) {
     const box = intersect(rect, viewportOf(windowOf(el)));
     if (box.right <= box.left || box.bottom <= box.top) continue;
     for (const down of [0.5, 0.15, 0.85]) {
       for (const across of [0.5, 0.1, 0.9]) {
-        const point = attempt(box, across, down);
-        if (point && !onPart) return { point, central };
-        lastResort = lastResort || (point && { point, central });
-        central = false;
+        const found = traceOut(el, pointIn(box, across, down));
+        if (found.point && !isOnPart(el, found.hit)) return found;
+        if (!best.hit || (found.point && !best.point)) best = found;
       }
     }
   }
-  return lastResort || { cover };
+  return best;
 };
 
 /** @type {(el: El, block: ScrollLogicalPosition) => void} */
-export const reveal = (el, block) => el.scrollIntoView({ block, inline: block === "center" ? block : "nearest", behavior: "instant" });
+export const reveal = (el, block) => {
+  el.scrollIntoView({ block, inline: block === "center" ? block : "nearest", behavior: "instant" });
+  cache.clear();
+};
 
 /**
  * Fails unless el is visible and enabled, and returns its surface.
  * @type {(el: El, evenDisabled?: boolean) => El}
  */
 export const requireEnabled = (el, evenDisabled) => {
+  const surface = surfaceOf(el) || fail("element_not_visible", describe(el) + " is not visible", true);
+  if (!evenDisabled && isDisabled(el)) fail("element_disabled", describe(el) + " is disabled", true);
   // A link around floats, or with display: contents, has no box of its own.
-  const content = !hasArea(el) && isInline(el, styleOf(el)) && selectAll(el, "*").find((inner) => hasArea(inner) && isVisible(inner));
-  const surface = content || surfaceOf(el) || fail("element_not_visible", describe(el) + " is not visible", true);
-  return evenDisabled || !isDisabled(el) ? surface : fail("element_disabled", describe(el) + " is disabled", true);
+  return (!hasArea(surface) && selectAll(surface, "*").find((inner) => hasArea(inner) && isVisible(inner))) || surface;
 };
 
 /**
- * Fails unless el is visible, enabled, still and uncovered, scrolling as needed.
- * @type {(el: El, evenDisabled?: boolean) => Promise<{surface: El, point: Point, central?: boolean}>}
+ * Fails unless el is visible, enabled, still and uncovered. It scrolls only if it must.
+ * @type {(el: El, evenDisabled?: boolean, at?: Point) => Promise<{surface: El, point: Point, hit: El}>}
  */
-export const makeUsable = async (el, evenDisabled) => {
+export const makeUsable = async (el, evenDisabled, at) => {
   // Some pages fade content in only once it has been scrolled to.
-  if (!surfaceOf(el)) reveal(el, "center");
-  const surface = requireEnabled(el, evenDisabled);
-  /** @type {(from: El) => ReturnType<typeof hitTest>} */
-  const search = (from) => {
-    let hit = hitTest(el, from);
-    // A sticky bar covers one position but rarely all three.
-    for (const block of /** @type {const} */ (["center", "end", "start"])) {
-      if (hit.central || (hit.point && block !== "center")) break;
-      reveal(from, block);
-      hit = hitTest(el, from);
-    }
-    return hit;
-  };
-  const label = isToggle(el) && labelsOf(el).find(isVisible);
-  const used = search(surface).point || !label ? surface : (search(label), label);
-  const before = placeOf(used);
+  const { left, right, top, bottom } = boxOf(el);
+  if (!surfaceOf(el) && right > 0 && left < innerWidth && (top > innerHeight || bottom < 0)) reveal(el, "center");
+  let surface = requireEnabled(el, evenDisabled);
+  let found = hitTest(el, surface, at);
+  if (!found.hit) {
+    reveal(surface, "center");
+    found = hitTest(el, surface, at);
+  }
+  if (!found.point) surface = rare("uncover")(el, surface, at);
+  const before = placeOf(surface);
   await nextFrame();
   await nextFrame();
-  if (!isAlive(el) || placeOf(used) !== before) fail("viewport_unstable", describe(el) + " keeps moving", true);
-  const { point, central, cover } = hitTest(el, used);
-  if (point) return { surface: used, point, central };
-  return cover
-    ? fail("element_obscured", `${describe(el)} is covered by ${describe(cover)}; close that first`, true)
-    : fail("element_not_visible", describe(el) + " cannot be scrolled into view", true);
+  if (!isAlive(el) || placeOf(surface) !== before) fail("viewport_unstable", describe(el) + " keeps moving", true);
+  const { point, hit } = hitTest(el, surface, at);
+  if (!hit) return fail("element_not_visible", describe(el) + " cannot be scrolled into view", true);
+  if (!point) return fail("element_obscured", `${describe(el)} is covered by ${describe(hit)}; close that first`, true);
+  // A component's button is hit as its host when it shows slotted text.
+  const controls = hit.shadowRoot ? selectAll(hit.shadowRoot, "button,input") : [];
+  if (!evenDisabled && (closest(hit, (up) => up === el || is(up, ":disabled")) !== closest(hit, (up) => up === el) || (controls.length && controls.every(isDisabled)))) {
+    fail("element_disabled", describe(el) + " is disabled", true);
+  }
+  return { surface, point, hit };
 };
 
 /**
- * The rectangle whose centre drivers take for el's.
- * @type {(el: El) => Box}
+ * Says how the driver reaches a point of our document, and hands over the element to aim from.
+ * @type {(from: El, point: Point) => Aim}
  */
-const firstBoxOf = (el) => Array.from(el.getClientRects()).find((rect) => rect.width && rect.height) || boxOf(el);
-
-/** @type {(el: El, clicks: number) => Promise<Aim>} */
-export const aimAt = async (el, clicks) => {
-  const { surface, point, central } = await makeUsable(el, !clicks);
-  // Element Click takes slotted content for something in the way, and WebKit cannot aim
-  // from the empty rectangle that starts an inline element around a block. Both get the content.
-  const { width, height } = surface.getClientRects()[0];
-  const hit = elementAt(el.ownerDocument, pointIn(firstBoxOf(surface)));
-  const origin = handOver(hit && !(surface.contains(hit) && width && height) && reaches(el, hit) ? hit : surface);
-  const view = viewportOf(window);
-  const centre = pointIn(intersect(firstBoxOf(origin), { left: 0, top: 0, right: innerWidth, bottom: innerHeight }));
-  rememberSecrets(el);
-  if (clicks) watchClicks(el, clicks);
-  else watchEvents(el, "mousemove mouseover", (hit) => reaches(el, hit));
-  return {
-    central,
-    at: { x: Math.round(point.x - view.left), y: Math.round(point.y - view.top) },
-    offset: { x: point.x - centre.x, y: point.y - centre.y },
-    view: measureView(),
-  };
+export const aimFrom = (from, point) => {
+  // Drivers count from the centre of what is in view of the first rectangle, so that must not be empty.
+  /** @type {(el: El) => Box} */
+  const inView = (el) => intersect(el.getClientRects()[0] || boxOf(el), { left: 0, top: 0, right: windowOf(el).innerWidth, bottom: windowOf(el).innerHeight });
+  const centre = pointIn(inView(handOver(closest(from, (up) => inView(up).right > inView(up).left && inView(up).bottom > inView(up).top) || from)));
+  const view = measureView();
+  return { at: { x: Math.round(point.x - view.left), y: Math.round(point.y - view.top) }, offset: { x: point.x - centre.x, y: point.y - centre.y }, view };
 };
 
 /**
- * The click may be on "show password".
- * @type {(el: El) => void}
+ * Watches for so many clicks; with none, for a move.
+ * @type {(el: El, clicks: number, at?: Point, until?: string) => Promise<Aim>}
  */
-const rememberSecrets = (el) => selectAll(/** @type {Document} */ (el.getRootNode()), "[type=password]").forEach(rememberSecret);
+export const aimAt = async (el, clicks, at, until) => {
+  const { surface, point, hit } = await makeUsable(el, !clicks, at);
+  // The click may be on "show password".
+  selectAll(/** @type {Document} */ (el.getRootNode()), "[type=password]").forEach(rememberSecret);
+  if (clicks) watchClicks(el, clicks, until);
+  else watchEvents(el, "mousemove mouseover", (each) => reaches(el, each));
+  return aimFrom(el.localName === "area" || surface.contains(hit) && hasArea(surface) && !isInline(surface, styleOf(surface)) ? surface : hit, point);
+};

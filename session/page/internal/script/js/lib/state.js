@@ -1,20 +1,26 @@
 // What the runtime shares with the operations.
 
-/** The runtime's key on the document, and the letters that start this document's refs and no other's. */
-export const installed = { key: "", id: "" };
+/**
+ * The runtime's key on the document, the letters that start this document's refs and no other's, and the operations that have arrived.
+ * @type {{key: string, id: string, operations: Record<string, unknown>}}
+ */
+export const installed = { key: "", id: "", operations: {} };
 
 /**
  * The latest request: its number, when it must answer, and the element that goes back with its reply.
- * @type {{serial: number, until: number, handed?: {element: El, hops: number}}}
+ * `acted` says that it has begun to give input, so that no failure may pass for "not sent".
+ * @type {{serial: number, until: number, handed?: {element: El, hops: number}, acted?: boolean}}
  */
 export const running = { serial: 0, until: 0 };
 
 /**
- * Labels by control, for each tree, until the page may have changed. The browser's own
- * `labels` searches the document once per control, which is quadratic on a large form.
- * @type {Map<Node, Map<El | null | undefined, El[]>>}
+ * What has been worked out about each node, until the page may have changed.
+ * @type {Map<Node, Record<string, unknown>>}
  */
-export const labelIndex = new Map();
+export const cache = new Map();
+
+/** The time in milliseconds, by a clock that a page's fake timers leave alone. */
+export const now = () => document.createEvent("Event").timeStamp;
 
 /**
  * Fields whose value is never reported.

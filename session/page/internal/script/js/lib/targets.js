@@ -1,10 +1,10 @@
 // Refs, and how a target becomes an element.
 
 import { nameOf, roleOf } from "./aria.js";
-import { asElement, attribute, childrenOf, closest, contains, frameOf, is, isAlive, isFrame, renderedText, selectAll, surfaceOf, walk } from "./dom.js";
-import { modalOf } from "./geometry.js";
-import { fail, installed, running } from "./state.js";
-import { clip, MAX_NAME } from "./text.js";
+import { asElement, attribute, childrenOf, frameOf, isAlive, isDisabled, isFrame, renderedText, selectAll } from "./dom.js";
+import { fail, installed, now, running } from "./state.js";
+import { clip } from "./text.js";
+import { surfaceOf } from "./visible.js";
 
 /** @type {WeakMap<El, string>} */
 const refByElement = new WeakMap();
@@ -37,6 +37,17 @@ export const describe = (el) => {
   return `${roleOf(el) || el.localName + (id && "#" + clip(id, 40))}${name && ` "${name}"`} [ref=${refOf(el)}]`;
 };
 
+/**
+ * Returns a function that is sent only to pages that need it. If it is not here yet, the operation ends and is sent again with it.
+ * @template {keyof Rare} Name
+ * @param {Name} name
+ * @returns {Rare[Name]}
+ */
+export const rare = (name) => {
+  if (installed.operations[name]) return /** @type {Rare[Name]} */ (installed.operations[name]);
+  throw { code: "", need: name };
+};
+
 /** @type {(root: ParentNode, selector: string) => El[]} */
 export const bySelector = (root, selector) => {
   let found;
@@ -45,8 +56,8 @@ export const bySelector = (root, selector) => {
   } catch {
     return fail("invalid_selector", "it is not valid CSS");
   }
-  for (const el of root.querySelectorAll("*")) {
-    if (el.shadowRoot) for (const inner of bySelector(el.shadowRoot, selector)) found.push(inner);
+  for (const el of [asElement(root), ...root.querySelectorAll("*")]) {
+    if (el.shadowRoot && el.shadowRoot.host === el) for (const inner of bySelector(el.shadowRoot, selector)) found.push(inner);
   }
   return found;
 };
@@ -55,67 +66,46 @@ export const bySelector = (root, selector) => {
 export const hasOwnText = (el) => childrenOf(el).some((node) => node.nodeType === 3 && /\S/.test(node.nodeValue || ""));
 
 /**
- * Matches whole names only: a part of one could pick another control while the
- * right one is still loading. Text counts as a name where there is no other.
- * @type {(doc: Document, target: Target, matches?: (name: string, wanted: string) => boolean) => El[]}
+ * Ends the operation, so that it is sent again to a frame that this document cannot see into.
+ * The target is then cut off at that depth of its scopes: the frame was that scope, or else that link's `frame`.
+ * @type {(frame: El, depth?: number, scope?: boolean) => never}
  */
-export const byRole = (doc, { role, name }, matches = (have, wanted) => have === wanted) => {
-  const wanted = clip(name || "");
-  const modal = modalOf(doc);
-  if (role === "generic" && wanted) role = ""; // The outline's word for no role.
-  /** @type {{el: El, rank: number}[]} */
-  const found = [];
-  walk(asElement(doc), (el) => {
-    const own = roleOf(el);
-    if (role && role !== own && !(role === "text" && hasOwnText(el))) return;
-    const accessible = wanted && own && nameOf(el, own);
-    const have = wanted && (accessible || ((role || hasOwnText(el)) && clip(renderedText(el, 2 * MAX_NAME))) || "");
-    if (!matches(have.toLowerCase(), wanted.toLowerCase())) return;
-    // What can be used beats what cannot, then names beat text, then exact case wins.
-    const usable = surfaceOf(el) && (!modal || contains(modal, el)) && !closest(el, (up) => is(up, "[aria-hidden=true],[inert]"));
-    found.push({ el, rank: (usable ? 4 : 0) + (accessible ? 2 : 0) + (have === wanted ? 1 : 0) });
-  });
-  const best = found.reduce((rank, match) => Math.max(rank, match.rank), 0);
-  const ranked = found.filter((match) => match.rank === best).map((match) => match.el);
-  // A cell or heading takes its name from the link in it, and the link is meant.
-  return role ? ranked : ranked.filter((el, i) => !contains(el, ranked[i + 1]));
+export const askInFrame = (frame, depth, scope) => {
+  throw { code: "", frame: refOf(frame), depth, scope };
 };
+
+/** @type {(roots: El[], selector: string, depth?: number) => El} */
+export const frameIn = (roots, selector, depth) => {
+  const frame = matchIn(roots, { selector }).find(isFrame) || fail("no_such_element", "no frame matches", true);
+  return asElement(frame.contentDocument || askInFrame(frame, depth));
+};
+
+/** @type {(roots: El[], target: Target, accepts?: (el: El) => unknown) => El[]} */
+export const matchIn = (roots, target, accepts) => {
+  const { ref, selector } = target;
+  if (ref) return [byRef(ref) || fail("stale_reference", "its element is gone; take a new snapshot")];
+  return selector ? roots.flatMap((root) => bySelector(root, selector)).filter(accepts || Boolean) : rare("matchName")(roots, target, accepts);
+};
+
+/** @type {(target: Target) => unknown} */
+const isChained = ({ within, testId, text, nth }) => within || testId || text || nth !== undefined;
+
+/** @type {(target: Target, accepts?: (el: El) => unknown) => El[]} */
+export const findAll = (target, accepts) => isChained(target) ? rare("matchChain")(target, accepts)
+  : matchIn([target.frame ? frameIn([asElement(document)], target.frame) : asElement(document)], target, accepts);
 
 /**
- * Ends the operation, so that it is sent again to a frame that this document cannot see into.
- * @type {(frame: El) => never}
+ * The element that an action means: of the matches, one that it accepts and that can be used.
+ * @type {(target: Target, accepts?: (el: El) => unknown) => El}
  */
-export const askInFrame = (frame) => {
-  throw { code: "", frame: refOf(frame) };
-};
-
-/** @type {(target: Target) => Document} */
-export const documentOf = (target) => {
-  if (!target.frame) return document;
-  const frame = bySelector(document, target.frame).find(isFrame) || fail("no_such_element", "no frame matches", true);
-  if (frame.contentDocument) return frame.contentDocument;
-  return askInFrame(frame);
-};
-
-/** @type {(target: Target) => El[]} */
-export const findAll = (target) => {
-  if (target.ref) return [byRef(target.ref) || fail("stale_reference", "its element is gone; take a new snapshot")];
-  const doc = documentOf(target);
-  return target.selector ? bySelector(doc, target.selector) : byRole(doc, target);
-};
-
-/** @type {(elements: El[]) => string} */
-const listOf = (elements) => elements.slice(0, 8).map(describe).join(", ");
-
-/** @type {(target: Target) => El} */
-export const findOne = (target) => {
-  const found = findAll(target);
-  if (found.length > 1 && !target.selector) {
-    fail("ambiguous_target", `${found.length} elements match; use the ref of one: ${listOf(found)}`, !found.some(surfaceOf));
-  }
-  if (found.length) return found[0];
-  const near = target.name ? byRole(documentOf(target), target, (have, wanted) => have.includes(wanted)) : [];
-  return fail("no_such_element", "nothing matches; " + (near.length ? "similar: " + listOf(near) : "take a snapshot to see what is there"), true);
+export const findOne = (target, accepts) => {
+  let found = findAll(target, accepts);
+  if (!found.length && accepts) found = findAll(target).slice(0, 1); // The caller says what is wrong with it.
+  if (target.selector && !isChained(target)) found = found.length > 1 ? [found.find(surfaceOf) || found[0]] : found;
+  for (const usable of [surfaceOf, (/** @type {El} */ el) => !isDisabled(el)]) if (found.length > 1 && found.some(usable)) found = found.filter(usable);
+  if (found.length > 1) rare("failAmbiguous")(found);
+  // The words matter only once the waiting is over.
+  return found[0] || (now() < running.until ? fail("no_such_element", "nothing matches", true) : rare("failMissing")(target));
 };
 
 /**

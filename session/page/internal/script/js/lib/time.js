@@ -1,6 +1,6 @@
 // Waiting inside the page, which costs no round trips.
 
-import { fail, labelIndex, running } from "./state.js";
+import { cache, fail, now, running } from "./state.js";
 
 /** A sandboxed document runs no timers and no listeners, so nothing in it can be awaited. */
 export const scriptless = () => matchMedia("(scripting: none)").matches;
@@ -14,8 +14,10 @@ export const pause = async (millis, orFrame) => {
   await new Promise((resume) => {
     if (scriptless()) resume(0);
     setTimeout(resume, millis);
+    if (AbortSignal.timeout) AbortSignal.timeout(Math.ceil(millis)).onabort = resume; // in case the page has stopped its timers
     if (orFrame) requestAnimationFrame(resume);
   });
+  cache.clear();
   if (running.serial !== serial) fail("", "");
 };
 
@@ -31,15 +33,15 @@ export const nextFrame = () => pause(100, true);
  */
 export const retrying = async (attempt, until = running.until) => {
   for (;;) {
-    const began = performance.now();
+    const began = now();
     try {
-      labelIndex.clear();
+      cache.clear();
       return await attempt();
     } catch (error) {
-      const now = performance.now();
-      if (!(/** @type {Failure} */ (error).retry) || now >= until || scriptless()) throw error;
+      const ended = now();
+      if (!(/** @type {Failure} */ (error).retry) || ended >= until || scriptless()) throw error;
       // On a large page, leave the page at least half of the time.
-      await pause(Math.min(Math.max(50, now - began), until - now));
+      await pause(Math.min(Math.max(50, ended - began), until - ended));
     }
   }
 };
@@ -48,4 +50,5 @@ export const retrying = async (attempt, until = running.until) => {
  * Resolves once test holds, or after millis with false.
  * @type {(millis: number, test: () => unknown) => Promise<boolean>}
  */
-export const eventually = (millis, test) => retrying(() => !!test() || fail("", "", true), performance.now() + millis).catch(() => false);
+export const eventually = (millis, test) => retrying(() => !!test() || fail("", "", true), now() + millis)
+  .catch((/** @type {Failure} */ error) => (error.need ? Promise.reject(error) : false));

@@ -1,21 +1,25 @@
 // What became of the input that follows a check.
 
-import { asElement, attribute, closest, contains, is, isAlive, isDisabled, isFrame, isVisible, renderedText, windowOf } from "./dom.js";
+import { asElement, attribute, closest, contains, is, isAlive, isDisabled, isElement, isFrame, renderedText, windowOf } from "./dom.js";
 import { elementAt, placeOf, reaches } from "./geometry.js";
-import { describe } from "./targets.js";
+import { cache, now } from "./state.js";
+import { rare } from "./targets.js";
 import { scriptless } from "./time.js";
 
 /**
  * `heard` says that some of the input reached its target, and `received` that enough did.
- * `stray` describes what it would have hit instead, and `lost` why a press became no click.
- * @typedef {{heard?: boolean, received?: boolean, stray?: string, lost?: string, opensTab?: boolean}} Seen
+ * `stray` is what it would have hit instead, and `lost` why a press became no click.
+ * @typedef {{heard?: boolean, received?: boolean, stray?: El, lost?: string, opensTab?: boolean}} Seen
  *
  * `blind` says that no listener of ours can hear the input, and `scripted` that we dispatch it ourselves.
  * `settled` is whether there is no more to wait for.
  * @typedef {{seen: Seen, blind?: boolean, scripted?: boolean, settled: () => unknown, judge: () => void, stop: () => void}} Watch
  */
 
-/** @type {{current?: Watch}} */
+/**
+ * `leaving` is the last event that starts a navigation unless it is cancelled.
+ * @type {{current?: Watch, leaving?: {event: Event, seen: Seen, since: number}}}
+ */
 export const watches = {};
 
 /** How long a watch outlives its check when no confirmation comes, in milliseconds. */
@@ -33,7 +37,7 @@ export const stopWatch = () => {
 };
 
 /** @type {(el: El | null, types: string, hear: (event: Event, hit: El | null) => void) => Watch} */
-const startWatch = (el, types, hear) => {
+export const startWatch = (el, types, hear) => {
   stopWatch();
   const win = el ? windowOf(el) : window;
   const { open } = win;
@@ -41,12 +45,17 @@ const startWatch = (el, types, hear) => {
   const seen = {};
   /** @type {(event: Event) => void} */
   const listener = (event) => {
-    const hit = asElement(event.composedPath().find((node) => asElement(node).nodeType === 1) || null);
+    const hit = asElement(event.composedPath().find((node) => isElement(node)) || null);
+    cache.clear();
     hear(event, hit);
+    const link = event.type === "click" && closest(hit, (up) => is(up, "a[href]:not([download]):not([href^='#'])"));
+    if (event.type === "beforeunload" || (event.type === "submit" && hit && attribute(hit, "method") !== "dialog") || (link && /^http/.test(link.href || ""))) {
+      watches.leaving = { event, seen, since: now() };
+    }
     if (/^(click|submit)/.test(event.type) && closest(hit, (up) => is(up, "a[target],form[target]") && !/^(_self|_top|_parent|)$/.test(attribute(up, "target")))) seen.opensTab = true;
   };
   /** @type {(method: "addEventListener" | "removeEventListener") => void} */
-  const listen = (method) => [window, win].forEach((each) => types.split(" ").forEach((type) => each[method](type, listener, { capture: true, passive: false })));
+  const listen = (method) => [window, win].forEach((each) => (types + " submit beforeunload").split(" ").forEach((type) => each[method](type, listener, { capture: true, passive: false })));
   /** @type {typeof open} */
   const noticingOpen = (win.open = (...args) => {
     seen.opensTab = true;
@@ -69,12 +78,20 @@ const startWatch = (el, types, hear) => {
 
 /** @type {(el: El | null, types: string, counts?: (hit: El | null) => boolean) => Watch} */
 export const watchEvents = (el, types, counts = () => true) => {
-  const watch = startWatch(el, types, (_, hit) => void (counts(hit) && (watch.seen.heard = true)));
+  const watch = startWatch(el, types, ({ type }, hit) => void (type !== "beforeunload" && counts(hit) && (watch.seen.heard = true)));
   return watch;
 };
 
 /** @type {(el: El | null) => Watch} */
-export const watchKeys = (el) => watchEvents(el, "keydown keypress keyup input change click submit");
+export const watchKeys = (el) => watchEvents(el, "keydown keypress keyup input change click");
+
+/**
+ * `outlived` says that the element was still there when the press took the focus from another.
+ * @typedef {{astray: boolean, at: Point, touches: Event[], outlived?: boolean}} Press
+ */
+
+/** @type {(el: El, point: Point) => boolean} */
+export const isAt = (el, point) => isAlive(el) && !isDisabled(el) && reaches(el, elementAt(el.ownerDocument, point));
 
 /** How long a phone may take to turn a lifted finger into a click, in milliseconds. */
 const CLICK_DELAY = 350;
@@ -82,9 +99,10 @@ const CLICK_DELAY = 350;
 /**
  * Counts the clicks that reach el. The page may shift while the command
  * travels, so whatever lands elsewhere is swallowed before the page sees it.
- * @type {(el: El, count: number) => void}
+ * `until` is the event that completes one.
+ * @type {(el: El, count: number, until?: string) => void}
  */
-export const watchClicks = (el, count) => {
+export const watchClicks = (el, count, until = "click") => {
   const place = placeOf(el);
   const text = renderedText(el, 80);
   let presses = 0;
@@ -92,51 +110,42 @@ export const watchClicks = (el, count) => {
   let lastEvent = 0;
   /**
    * The press that has not yet become a click.
-   * @type {{astray: boolean, at: Point, touches: Event[], outlived?: boolean} | undefined}
+   * @type {Press | undefined}
    */
   let press;
 
-  /** @type {(at: Point) => boolean} */
-  const intact = (at) => isAlive(el) && !isDisabled(el) && reaches(el, elementAt(el.ownerDocument, at));
+  const loss = () => (press ? rare("lossOf")(el, press, place, text) : "");
 
-  /** Why the press became no click, or "" if that is the widget's way: it acted on the press. */
-  const loss = () => {
-    if (!press || el.localName === "select" || press.touches.some((touch) => touch.defaultPrevented)) return "";
-    if (isAlive(el) && isVisible(el) && placeOf(el) !== place) return "the element moved away";
-    const twin = closest(elementAt(el.ownerDocument, press.at), (up) => up.localName === el.localName && renderedText(up, 80) === text);
-    return press.outlived || twin || intact(press.at) ? "the element was redrawn, disabled or covered" : "";
-  };
-
-  const watch = startWatch(el, "pointerdown touchstart mousedown blur change pointerup touchend mouseup click dblclick", (event, hit) => {
+  const watch = startWatch(el, "pointerdown touchstart mousedown blur change pointerup touchend mouseup click auxclick contextmenu dblclick", (event, hit) => {
     const { type, clientX: x, clientY: y } = /** @type {MouseEvent} */ (event);
     const onTarget = reaches(el, hit);
-    if (!event.isTrusted && !watch.scripted) return;
+    if ((!event.isTrusted && !watch.scripted) || /submit|unload/.test(type)) return;
     if (/blur|change/.test(type)) {
       // What happens to the element from here on is the doing of the field that loses the focus.
-      if (press && press.outlived === undefined) press.outlived = intact(press.at);
+      if (press && press.outlived === undefined) press.outlived = isAt(el, press.at);
       return;
     }
-    lastEvent = performance.now();
+    lastEvent = now();
     if (clicks < count && (type === "pointerdown" || (!press && type === "mousedown"))) {
       press = { astray: !onTarget || !!seen.stray, at: { x, y }, touches: [] };
-      if (press.astray) seen.stray = seen.stray || (hit ? describe(hit) : "the page");
+      if (press.astray) seen.stray = seen.stray || hit || asElement(document.body);
       else seen.heard = !!++presses;
     }
     if (!press && !(type === "dblclick" && seen.stray)) return;
     // An ancestor that captured the pointer gets the click, as it would a person's.
-    const counts = press && !press.astray && (onTarget || !/mousedown|click/.test(type) || (!!hit && contains(hit, el) && intact(press.at)));
+    const counts = press && !press.astray && (onTarget || !/mousedown|click/.test(type) || (!!hit && contains(hit, el) && isAt(el, press.at)));
     if (!counts) {
       if (event.cancelable) event.preventDefault();
       event.stopImmediatePropagation();
     } else if (press && /touch/.test(type)) {
       press.touches.push(event);
-    } else if (type === "click") {
+    } else if (type === until) {
       clicks++;
       press = undefined;
     }
   });
   const { seen } = watch;
-  watch.settled = () => clicks >= count || (lastEvent && performance.now() - lastEvent > CLICK_DELAY && (seen.stray || (presses >= count && !loss())));
+  watch.settled = () => clicks >= count || (lastEvent && now() - lastEvent > CLICK_DELAY && (seen.stray || (presses >= count && !loss())));
   watch.judge = () => {
     const answered = !el.ownerDocument.defaultView;
     if (presses && clicks < count && !answered) seen.lost = presses < count ? `only ${presses} of ${count} presses reached the element` : loss();

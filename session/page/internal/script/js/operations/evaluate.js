@@ -1,19 +1,22 @@
 // The user's own expression.
 
-import { fail } from "../lib/state.js";
-import { clip } from "../lib/text.js";
-import { pause, retrying } from "../lib/time.js";
+import { clip, fail, installed, pause, retrying } from "../lib/base.js";
 
 /** @typedef {{json?: string, error?: string, unstarted?: boolean}} Evaluated */
 
 /** @type {{id?: number, outcome?: Evaluated}} */
 let evaluation = {};
 
-/** @type {(_: undefined, args: {id: number}, expression: () => Promise<unknown>) => Promise<void>} */
-export const startEvaluation = async (_, { id }, expression) => {
+/**
+ * With `call`, a JSON array, the expression is a function to call with the target and those arguments.
+ * @type {(target: Target | undefined, args: {id: number, call?: string}, expression: () => Promise<unknown>) => Promise<void>}
+ */
+export const startEvaluation = async (target, { id, call }, expression) => {
+  const element = target ? [/** @type {(target: Target) => El} */ (installed.operations.elementOf)(target)] : [];
   /** @type {typeof evaluation} */
   const current = (evaluation = { id });
   const settled = expression()
+    .then((value) => (call ? Reflect.apply(/** @type {() => unknown} */ (value), undefined, [...element, ...JSON.parse(call)]) : value))
     .then((value) => ({ json: JSON.stringify(value) || "null" }))
     .catch((error) => ({ error: clip(String(error), 2000) || "an empty error" }))
     .then((outcome) => (current.outcome = outcome));

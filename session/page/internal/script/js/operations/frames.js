@@ -1,14 +1,41 @@
-// Entering a cross-origin frame.
+// Cross-origin frames, from the outside.
 
-import { describe, fail, findOne, handOver, hitTest, reveal } from "../lib/index.js";
+import {
+  aimFrom, describe, fail, findOne, handOver, hitTest, nextFrame, outOfFrame, placeOf, requireEnabled, retrying, reveal, startWatch,
+  traceOut,
+} from "../lib/index.js";
 
 /** @type {(target: Target, args: {reveal?: boolean}) => void} */
 export const frameElement = (target, args) => {
   const frame = findOne(target);
-  if (args.reveal && !hitTest(frame, frame).central) {
-    reveal(frame, "center");
-    const { point, cover } = hitTest(frame, frame);
-    if (!point && cover) fail("element_obscured", `its frame is covered by ${describe(cover)}; close that first`, true);
-  }
+  // A browser draws no frames in one that is out of sight, so nothing in it would hold still.
+  if (args.reveal && !hitTest(frame, requireEnabled(frame)).hit) reveal(frame, "center");
   handOver(frame);
 };
+
+/**
+ * Carries a point of the frame's document out to ours, and stops any press that lands on our document there instead.
+ * @type {(target: Target, args: {at: Point}) => Promise<Aim>}
+ */
+export const aimThroughFrame = (target, { at }) => retrying(async () => {
+  const frame = findOne(target);
+  const trace = () => traceOut(frame, outOfFrame(frame, at));
+  for (const block of /** @type {const} */ (["nearest", "center", "end", "start"])) if (!trace().point) reveal(frame, block);
+  const before = placeOf(frame);
+  await nextFrame();
+  await nextFrame();
+  if (placeOf(frame) !== before) fail("viewport_unstable", "the frame keeps moving", true);
+  const { point, hit } = trace();
+  if (!point) return hit ? fail("element_obscured", `the frame is covered by ${describe(hit)}; close that first`, true) : fail("element_not_visible", "the frame cannot be scrolled into view", true);
+  // Nobody comes back to end this watch, so it guards only that point.
+  const aimed = [point, outOfFrame(frame, at)];
+  let astray = false;
+  startWatch(frame, "pointerdown touchstart mousedown pointerup touchend mouseup click dblclick", (event) => {
+    const { type, clientX, clientY } = /** @type {MouseEvent} */ (event);
+    if (type === "pointerdown") astray = aimed.some(({ x, y }) => Math.hypot(clientX - x, clientY - y) < 20);
+    if (!astray || !event.isTrusted || /submit|unload/.test(type)) return;
+    if (event.cancelable) event.preventDefault();
+    event.stopImmediatePropagation();
+  });
+  return aimFrom(frame, point);
+});

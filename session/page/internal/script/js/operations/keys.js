@@ -1,6 +1,7 @@
 // Before a key press.
 
-import { askInFrame, findOne, isFrame, keyTaker, requireEnabled, retrying, scriptless, takeFocus, watchKeys, windowOf } from "../lib/index.js";
+import { askInFrame, findOne, isFrame, requireEnabled, retrying, scriptless, takeFocus, watchKeys, windowOf } from "../lib/index.js";
+import { keyTaker } from "../lib/focus.js";
 
 /** @type {(target?: Target) => Promise<void>} */
 export const focusForKeys = (target) => retrying(() => {

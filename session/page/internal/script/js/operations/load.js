@@ -1,9 +1,11 @@
 // Navigation.
 
+import { now } from "../lib/base.js";
+
 export const loadStatus = () => {
   const entry = /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType("navigation")[0]);
   return {
-    uri: document.documentURI, ready: document.readyState, age: performance.now(), parsed: !!entry && entry.domContentLoadedEventStart > 0,
+    uri: document.documentURI, ready: document.readyState, age: now(), parsed: !!entry && entry.domContentLoadedEventStart > 0,
     status: entry && Reflect.get(entry, "responseStatus"),
   };
 };

@@ -1,7 +1,6 @@
 // The geometry that goes with a screenshot.
 
-import { nextFrame } from "../lib/time.js";
-import { measureView } from "../lib/view.js";
+import { measureView, nextFrame } from "../lib/base.js";
 
 /**
  * May first close the on-screen keyboard, which makes a portrait page look wide.

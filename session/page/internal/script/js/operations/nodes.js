@@ -9,11 +9,11 @@ export const snapshot = (_, { limit }) => {
   /** @type {(el: El) => boolean} */
   const visit = (el) => {
     if (!(roleOf(el) || takesClicks(el) || hasOwnText(el)) || !surfaceOf(el)) return false;
-    return nodes.push(nodeOf(el)) >= limit || (!!el.contentDocument && walk(asElement(el.contentDocument), visit));
+    return nodes.push(nodeOf(el, true)) >= limit || (!!el.contentDocument && walk(asElement(el.contentDocument), visit));
   };
   walk(asElement(document), visit);
   return nodes;
 };
 
 /** @type {(target: Target, args: {limit: number}) => PageNode[]} */
-export const query = (target, { limit }) => findAll(target).slice(0, limit).map(nodeOf);
+export const query = (target, { limit }) => findAll(target).slice(0, limit).map((el) => nodeOf(el));

@@ -1,8 +1,7 @@
 // A frame of our own over the visible area. Input on a frame never reaches the
 // page's listeners, so probing has no side effects.
 
-import { eventually, pause } from "../lib/time.js";
-import { measureView } from "../lib/view.js";
+import { eventually, measureView, pause } from "../lib/base.js";
 
 /** @type {{frame?: HTMLIFrameElement, tapped?: Point}} */
 let shown = {};

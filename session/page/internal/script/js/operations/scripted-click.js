@@ -1,6 +1,6 @@
 // A click made by script, where the driver cannot place a real tap.
 
-import { closest, elementAt, fail, focusedIn, intoFrame, is, isFrame, viewportOf, watches, windowOf } from "../lib/index.js";
+import { closest, elementAt, fail, focusedIn, is, isFrame, rare, running, viewportOf, watches, windowOf } from "../lib/index.js";
 import { nextTask } from "../lib/task.js";
 
 /** @type {(_: undefined, args: {at: Point, count: number}) => Promise<void>} */
@@ -10,7 +10,7 @@ export const clickByScript = async (_, { at, count }) => {
   let doc = document;
   for (let frame; (frame = elementAt(doc, point)) && isFrame(frame);) {
     doc = frame.contentDocument || fail("unsupported_frame_action", "no script can click in a frame of another origin");
-    point = intoFrame(frame, point);
+    point = rare("frameMatrix")(frame).inverse().transformPoint(point);
   }
   /** @type {(type: string, detail: number) => boolean} */
   const fire = (type, detail) => {
@@ -20,6 +20,7 @@ export const clickByScript = async (_, { at, count }) => {
       buttons: +/down$/.test(type), pointerId: 1, pointerType: "touch", isPrimary: true, width: 20, height: 20,
     }));
   };
+  running.acted = true;
   if (watches.current) watches.current.scripted = true;
   for (let detail = 1; detail <= count; detail++) {
     const pressed = elementAt(doc, point);

@@ -2,9 +2,10 @@
 // and leaves out most of what a key does.
 
 import {
-  asElement, bySelector, closest, contains, describe, fail, findOne, focusedIn, is, isEditor, isField, isToggle, keyTaker, kindOf, modalOf,
-  PICKED, selectAll, styleOf, walk, windowOf,
+  asElement, bySelector, closest, contains, describe, fail, findOne, focusedIn, is, isEditor, isField, isToggle, kindOf, modalOf, PICKED,
+  running, selectAll, styleOf, walk, windowOf,
 } from "../lib/index.js";
+import { keyTaker } from "../lib/focus.js";
 import { nextTask } from "../lib/task.js";
 
 /** @type {Record<string, number>} */
@@ -144,6 +145,7 @@ export const pressByScript = async (target, { keys, ...modifiers }) => {
   const focused = () => keyTaker() || asElement(document.documentElement);
   if (target && !contains(focused(), findOne(target))) fail("element_not_focused", "it lost the focus", true);
   refuseInimitable(focused(), { key: keys[0], ...modifiers });
+  running.acted = true;
   for (const typed of keys) {
     const key = modifiers.shiftKey && isCharacter(typed) ? typed.toUpperCase() : typed;
     const chord = { ...modifiers, key, shiftKey: modifiers.shiftKey || (isCharacter(key) && key !== key.toLowerCase()) };

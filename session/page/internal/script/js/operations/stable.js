@@ -1,6 +1,6 @@
 // A target that outlives the document, for recordings.
 
-import { asElement, attribute, byRole, bySelector, fail, findOne, frameOf, nameOf, roleOf } from "../lib/index.js";
+import { asElement, attribute, bySelector, fail, findOne, frameOf, nameOf, rare, roleOf } from "../lib/index.js";
 
 /**
  * A selector that matches only el, from what is likely to outlive the document.
@@ -25,7 +25,7 @@ const uniqueSelector = (el) => {
 export const stableTarget = (target, { selectorOnly }) => {
   const el = findOne(target);
   const named = { role: roleOf(el), name: nameOf(el) };
-  const found = named.role && named.name && !selectorOnly ? byRole(el.ownerDocument, named) : [];
+  const found = named.role && named.name && !selectorOnly ? rare("matchName")([asElement(el.ownerDocument)], named) : [];
   const unique = () => fail("ambiguous_target", "no role, name or selector singles it out");
   const frame = frameOf(el);
   if (frame && frameOf(frame)) unique();

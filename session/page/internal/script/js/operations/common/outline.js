@@ -1,9 +1,10 @@
 // The page as lines of text.
 
 import {
-  asElement, attribute, childrenOf, clip, collapse, documentOf, findOne, hasArea, is, isEditor, isField, isFrame, isInline, isSecret,
-  isVisible, MAX_NAME, modalOf, NAMED_BY_CONTENT, nameOf, refOf, rememberSecret, roleOf, statesOf, styleOf, surfaceOf, takesClicks, valueOf,
-} from "../lib/index.js";
+  asElement, attribute, childrenOf, clip, collapse, fail, findOne, frameIn, hasArea, is, isEditor, isElement, isField, isFrame, isInline,
+  isOutOfReach, isSecret, isVisible, MAX_NAME, modalOf, NAMED_BY_CONTENT, nameOf, NO_TEXT, now, rare, refOf, rememberSecret, retrying,
+  roleOf, statesOf, styleOf, surfaceOf, takesClicks, valueOf, watches,
+} from "../../lib/index.js";
 
 /** @typedef {[depth: number, role: string, name: string, ref: string, states?: string, value?: string]} Line */
 
@@ -17,7 +18,7 @@ const GROUPING = /^(list(item)?|group|form|table|row(group)?|(grid)?cell|figure|
  * Returns a line a node, with tabs between its fields. Collapsed text has neither tabs nor line ends.
  * @type {(target?: Target) => {lines: string, cut: boolean}}
  */
-export const outline = (target) => {
+const describePage = (target) => {
   /** @type {Line[]} */
   const lines = [];
   let size = 0;
@@ -43,10 +44,10 @@ export const outline = (target) => {
   const visitChildren = (el, depth, muted, style) => {
     let pointing;
     for (const node of childrenOf(el)) {
-      if (node.nodeType === 1) {
+      if (isElement(node)) {
         if (pointing === undefined) pointing = style.cursor === "pointer";
         visit(asElement(node), depth, muted, pointing);
-      } else if (node.nodeType === 3 && !muted && style.visibility === "visible") {
+      } else if (node.nodeType === 3 && !muted && style.visibility === "visible" && (!/\S/.test(node.nodeValue || "") || !isOutOfReach(el))) {
         run += node.nodeValue;
         if (!runOwner && collapse(run)) runOwner = el;
       }
@@ -63,9 +64,9 @@ export const outline = (target) => {
     if (size > MAX_OUTLINE) return;
     const style = styleOf(el);
     const field = isField(el);
-    if (field ? !surfaceOf(el) && el.type !== "file" : style.display === "none" || style.opacity === "0" || is(el, "noscript,[hidden=until-found],[inert],[aria-hidden=true]")) return;
+    if (field || el.localName === "area" ? !surfaceOf(el) && el.type !== "file" : style.display === "none" || style.opacity === "0" || is(el, NO_TEXT + ",[hidden=until-found],[inert],[aria-hidden=true]")) return;
     let role = field || style.visibility === "visible" ? roleOf(el) : "";
-    if (role === "paragraph") role = "";
+    if (role === "paragraph" || (role && !field && isOutOfReach(el))) role = "";
     const control = el.localName === "label" && el.control;
     const clickable = !control && !muted && (!role || GROUPING.test(role)) && el !== el.ownerDocument.body &&
       ((style.cursor === "pointer" && !pointing) || takesClicks(el)) && isVisible(el);
@@ -122,8 +123,22 @@ export const outline = (target) => {
     }
   };
 
-  const root = !target ? modalOf(document) || document.documentElement : target.ref || target.selector || target.role || target.name ? findOne(target) : documentOf(target).documentElement;
-  if (root) visit(asElement(root), 0, false, false);
+  const modal = !target && modalOf(document);
+  const roots = modal ? rare("withPopups")(modal)
+    : [!target ? document.documentElement : Object.keys(target).join() === "frame" ? frameIn([asElement(document)], target.frame || "").firstElementChild : findOne(target)];
+  for (const root of roots) if (root) visit(asElement(root), 0, false, false);
   flush(0);
   return { lines: lines.map((line) => line.join("\t")).join("\n"), cut: size > MAX_OUTLINE };
 };
+
+/**
+ * With `settle`, first waits up to so many milliseconds from a link or a form that the last input set off, for its page.
+ * @type {(target: Target | undefined, args: {settle?: number}) => Promise<ReturnType<typeof describePage>>}
+ */
+export const outline = (target, { settle }) => retrying(() => {
+  const { leaving } = watches;
+  if (settle && ((leaving && !leaving.event.defaultPrevented && !leaving.seen.opensTab && now() - leaving.since < settle) || (document.readyState === "loading" && now() < settle))) {
+    fail("wait_timeout", "the next page is still loading", true);
+  }
+  return describePage(target);
+});

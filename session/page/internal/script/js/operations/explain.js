@@ -1,0 +1,36 @@
+// Words for a target that matches nothing, too much or the wrong thing. Sent when that first happens.
+
+import { clip, closest, contains, describe, fail, findAll, is, parentOf, renderedText, roleOf, surfaceOf } from "../lib/index.js";
+
+/**
+ * Describes each element, with the row or section that tells it from the others.
+ * @type {(elements: El[]) => string}
+ */
+const listCandidates = (elements) => elements.slice(0, 8).map((el) => {
+  const apart = elements.length > 1 && closest(parentOf(el), (up) =>
+    elements.some((other) => other !== el && contains(up, other)) || is(up, "tr,li,section,article,fieldset,form,dialog,nav,header,footer,[role=row],[role=listitem]"));
+  const own = apart && !elements.some((other) => other !== el && contains(apart, other));
+  return describe(el) + (own ? ` in ${roleOf(apart) || apart.localName} "${clip(renderedText(apart, 80), 60)}"` : "");
+}).join(", ");
+
+/** @type {(elements: El[]) => never} */
+export const failAmbiguous = (elements) =>
+  fail("ambiguous_target", `${elements.length} elements match; narrow the target, or use the ref of one: ${listCandidates(elements)}`, !elements.some(surfaceOf));
+
+/** @type {(options: El[]) => never} */
+export const failNoOption = (options) => fail("no_such_element", "it has no such option; it has " + clip(options.map((each) => `"${each.label}"`).join(", ")), true);
+
+/** @type {Record<string, string>} */
+const KINDS = { select: "a <select>; click it and then its option", toggle: "a checkbox, radio button or switch", text: "a text field" };
+
+/**
+ * Waiting may help a name: a heading can have that of a field that is still to come.
+ * @type {(el: El, target: Target, kind?: string) => never}
+ */
+export const failWrongKind = (el, target, kind = "text") => fail("element_not_editable", `${describe(el)} is not ${KINDS[kind]}`, !!target.name);
+
+/** @type {(target: Target) => never} */
+export const failMissing = (target) => {
+  const near = target.name ? findAll({ ...target, partial: true }) : [];
+  return fail("no_such_element", "nothing matches; " + (near.length ? "similar: " + listCandidates(near) : "take a snapshot to see what is there"), true);
+};

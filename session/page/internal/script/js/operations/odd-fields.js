@@ -1,0 +1,83 @@
+// Controls that are not a plain text field in plain view. Sent when one is met.
+
+import {
+  announceChange, asElement, attribute, boxOf, bySelector, closest, contains, elementAt, fail, is, isField, isVisible, MAX_BOX, parentOf,
+  PICKED, pointIn, prepareText, roleOf, running, selectAll, setValue, styleOf, windowOf,
+} from "../lib/index.js";
+import { nextTask } from "../lib/task.js";
+
+/**
+ * Refuses text that the field would mangle, before the old value is touched.
+ * @type {(el: El, value: string) => void}
+ */
+export const checkText = (el, value) => {
+  if (el.maxLength >= 0 && value.length > el.maxLength && el.type !== "number") {
+    // A code may be spread over short boxes that pass the focus on.
+    const boxes = selectAll(/** @type {Document} */ (el.getRootNode()), "input[maxlength]");
+    const room = boxes.slice(boxes.indexOf(el)).reduce((sum, box) => sum + (box.maxLength <= MAX_BOX ? box.maxLength : 0), 0);
+    if (el.maxLength > MAX_BOX || room < value.length || !boxes.includes(el)) fail("invalid_input", `it takes at most ${el.maxLength} characters`);
+  }
+  if (el.localName !== "input") return;
+  if (/[\r\n]/.test(value)) fail("invalid_input", "it takes a single line");
+  if (el.type !== "number" && !PICKED.test(el.type)) return;
+  const trial = document.createElement("input");
+  for (const name of ["type", "min", "max", "step"]) trial.setAttribute(name, attribute(el, name));
+  trial.value = value;
+  if (el.type === "datetime-local" ? value && !trial.value : trial.value.toLowerCase() !== value.toLowerCase()) {
+    fail("invalid_input", `that is no value for an input of type ${el.type}; write numbers as 1.5, dates as 2024-03-04, times as 13:30`);
+  }
+};
+
+/**
+ * What a person sees of a control that is covered by its own widget, or, for a select, replaced by it.
+ * @type {(el: El) => El | undefined}
+ */
+export const widgetOf = (el) => {
+  const parent = parentOf(el);
+  if (el.localName === "select" && parent) {
+    const signs = "[role=combobox],[role=listbox],[aria-haspopup],[aria-expanded]";
+    const widget = [el.nextElementSibling, el.previousElementSibling, parent, parentOf(parent)].map(asElement)
+      .find((near, i) => near && (is(near, signs) || (i < 2 && near.querySelector(signs) && !near.querySelector("select"))) && isVisible(near));
+    if (widget) return widget;
+  }
+  const cover = isVisible(el) && elementAt(el.ownerDocument, pointIn(boxOf(el)));
+  // A drawn placeholder or value shares a small box with the field. A spinner or a dialog does not, or says what it is.
+  const shared = cover && closest(cover, (up) => contains(up, el));
+  const passing = cover && closest(cover, (up) => up === shared || styleOf(up).position === "fixed" || /dialog|alert|status|progressbar/.test(roleOf(up)));
+  return shared && passing === shared && bySelector(shared, "input:not([type=hidden]),select,textarea,[role=textbox]").filter(isVisible).length < 2 &&
+    !is(shared, "html,body,form") && !closest(shared, (up) => is(up, "[aria-busy=true]")) ? shared : undefined;
+};
+
+/**
+ * Replaces the selection. An editor with a model of its own acts on beforeinput, which Chromium's execCommand leaves out.
+ * @type {(el: El, text: string) => Promise<void>}
+ */
+const insertText = async (el, text) => {
+  /** @type {(inputType: string, command: string, data?: string) => Promise<unknown>} */
+  const edit = (inputType, command, data) => {
+    if (isField(el) || el.dispatchEvent(new (windowOf(el).InputEvent)("beforeinput", { inputType, data, bubbles: true, cancelable: true, composed: true }))) {
+      el.ownerDocument.execCommand(command, false, data);
+    }
+    return nextTask();
+  };
+  if (!text) await edit("deleteContentBackward", "delete");
+  for (const [i, line] of (isField(el) ? [text] : text.split("\n")).entries()) {
+    if (i) await edit("insertParagraph", "insertParagraph");
+    if (line) await edit("insertText", "insertText", line);
+  }
+};
+
+/**
+ * Sets text whole, or a date, time, colour or range.
+ * @type {(el: El, args: FieldArgs) => Promise<{expect?: string}>}
+ */
+export const setText = async (el, args) => {
+  // The focus or the selection may have moved since the field was found ready.
+  if (!prepareText(el, args).input) return {};
+  running.acted = true;
+  if (!PICKED.test(el.type)) return insertText(el, args.value).then(() => ({}));
+  setValue(el, args.value);
+  const expect = el.value;
+  announceChange(el);
+  return { expect };
+};
