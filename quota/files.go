@@ -6,16 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/horizon-browser/sdk/internal/fault"
-	"github.com/horizon-browser/sdk/internal/privatefile"
 )
 
 const (
@@ -23,9 +20,9 @@ const (
 	coordinationRetry   = time.Millisecond
 )
 
-// Files is a [SlotLeaser] for the processes of one machine. A slot is an
-// exclusive lock on a file, which the system frees when its process dies, so
-// Files has no use for [Lease.Expires].
+// Files is a [Queue] for the processes of one machine. A slot is an exclusive
+// lock on a file, which the system frees when its process dies, so Files has no
+// use for [Lease.Expires]. A waiter's place is such a lock too.
 //
 // Where the files cannot be used, it counts its own leases alone.
 type Files struct {
@@ -34,154 +31,100 @@ type Files struct {
 
 	dir string
 
-	mu sync.Mutex
-	// pools maps pool and holder to the slot's lock, or to nil for a lease that
-	// was granted without one.
-	pools map[string]map[string]*flock.Flock
+	mu    sync.Mutex
+	pools map[string]*filePool
 }
 
 // NewFiles returns a leaser that keeps a folder for each pool in dir.
 func NewFiles(dir string) *Files {
-	return &Files{dir: dir, pools: map[string]map[string]*flock.Flock{}}
+	return &Files{dir: dir, pools: map[string]*filePool{}}
 }
 
 // Acquire implements [SlotLeaser].
 func (f *Files) Acquire(ctx context.Context, lease Lease) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	own := f.pools[lease.Pool]
-	if _, held := own[lease.Holder]; held {
+	return f.withPool(ctx, lease, func(p *filePool) error {
+		if len(p.slots) >= lease.Limit {
+			return full(Place{Taken: len(p.slots)}, lease.Limit)
+		}
+		slot, err := p.lockSlot(lease)
+		if errors.Is(err, ErrFull) || errors.Is(err, ErrContended) {
+			return err
+		}
+		if err != nil && f.Logger != nil {
+			f.Logger.WarnContext(ctx, "slot files cannot be used; counting only this process's sessions", "error", err)
+		}
+		p.slots[lease.Holder] = slot
+		p.leaveQueue(lease.Holder)
 		return nil
-	}
-	if len(own) >= lease.Limit {
-		return full(len(own), lease.Limit)
-	}
-	slot, err := f.lockSlot(lease)
-	if errors.Is(err, ErrFull) || errors.Is(err, ErrContended) {
+	})
+}
+
+// Join implements [Queue].
+func (f *Files) Join(ctx context.Context, lease Lease) (place Place, err error) {
+	err = f.withPool(ctx, lease, func(p *filePool) (err error) {
+		if place, err = p.join(lease.Holder); err != nil && !errors.Is(err, ErrContended) {
+			place, err = Place{Taken: len(p.slots)}, nil // Acquire warns of it
+		}
 		return err
+	})
+	return place, err
+}
+
+// withPool runs count unless the holder has its slot already, and again for as
+// long as another process is counting, within limits.
+func (f *Files) withPool(ctx context.Context, lease Lease, count func(*filePool) error) error {
+	try := func() error {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		p := f.pools[lease.Pool]
+		if p == nil {
+			sum := sha256.Sum256([]byte(lease.Pool))
+			p = &filePool{dir: filepath.Join(f.dir, fmt.Sprintf("%x", sum[:16])), slots: map[string]*flock.Flock{}, tickets: map[string]*flock.Flock{}}
+			f.pools[lease.Pool] = p
+		}
+		if _, held := p.slots[lease.Holder]; held || ctx.Err() != nil {
+			return ctx.Err()
+		}
+		return count(p)
 	}
-	if err != nil && f.Logger != nil {
-		f.Logger.WarnContext(ctx, "slot files cannot be used; counting only this process's sessions", "error", err)
+	err := try()
+	for giveUp := time.Now().Add(coordinationTimeout); errors.Is(err, ErrContended) && time.Now().Before(giveUp); err = try() {
+		time.Sleep(coordinationRetry)
 	}
-	if own == nil {
-		own = map[string]*flock.Flock{}
-		f.pools[lease.Pool] = own
-	}
-	own[lease.Holder] = slot
-	return nil
+	return err
 }
 
 // Release implements [SlotLeaser].
 func (f *Files) Release(_ context.Context, lease Lease) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	slot := f.pools[lease.Pool][lease.Holder]
-	delete(f.pools[lease.Pool], lease.Holder)
-	if slot == nil {
+	p := f.pools[lease.Pool]
+	if p == nil {
 		return nil
 	}
-	return slot.Unlock()
+	p.leaveQueue(lease.Holder)
+	return p.unlockSlot(lease.Holder)
 }
 
-// Close frees every slot that f holds, as the end of the process would.
+// Close frees every slot and place that f holds, as the end of the process would.
 func (f *Files) Close() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var errs []error
-	for _, own := range f.pools {
-		for _, slot := range own {
-			if slot != nil {
-				errs = append(errs, slot.Unlock())
-			}
+	for _, p := range f.pools {
+		for holder := range p.tickets {
+			p.leaveQueue(holder)
+		}
+		for holder := range p.slots {
+			errs = append(errs, p.unlockSlot(holder))
 		}
 	}
-	clear(f.pools)
 	return errors.Join(errs...)
 }
 
-// lockSlot counts the pool's slots and locks a free one. Counting briefly locks
-// each free file, so only one process at a time may do it.
-func (f *Files) lockSlot(lease Lease) (*flock.Flock, error) {
-	sum := sha256.Sum256([]byte(lease.Pool))
-	dir := filepath.Join(f.dir, fmt.Sprintf("%x", sum[:16]))
-	if err := privatefile.MkdirAll(dir); err != nil {
-		return nil, err
+func full(place Place, limit int) error {
+	if place.Taken < limit {
+		return fault.Errorf(ErrFull, "%d of %d session slots are in use, and others wait for the rest; wait too, or raise max_sessions", place.Taken, limit)
 	}
-	coordination, err := coordinate(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer coordination.Close()
-
-	taken, unfiled := map[string]bool{}, 0
-	for _, slot := range f.pools[lease.Pool] {
-		if slot == nil {
-			unfiled++
-		} else {
-			taken[slot.Path()] = true
-		}
-	}
-	if err := findTaken(dir, taken); err != nil {
-		return nil, err
-	}
-	if count := len(taken) + unfiled; count >= lease.Limit {
-		return nil, full(count, lease.Limit)
-	}
-	for index := range lease.Limit {
-		path := filepath.Join(dir, fmt.Sprintf("slot-%d.lock", index))
-		if taken[path] {
-			continue
-		}
-		slot := flock.New(path)
-		if locked, err := slot.TryLock(); err != nil {
-			return nil, err
-		} else if locked {
-			return slot, nil
-		}
-	}
-	return nil, full(lease.Limit, lease.Limit)
-}
-
-func coordinate(dir string) (*flock.Flock, error) {
-	lock := flock.New(filepath.Join(dir, "coordination.lock"))
-	for giveUp := time.Now().Add(coordinationTimeout); ; time.Sleep(coordinationRetry) {
-		if locked, err := lock.TryLock(); locked || err != nil {
-			return lock, err
-		}
-		if time.Now().After(giveUp) {
-			return nil, fault.Errorf(ErrContended, "another process is counting the session slots; try again")
-		}
-	}
-}
-
-// findTaken adds the path of each slot file that is locked. Its index does not
-// matter: a lease taken under a larger limit still counts.
-func findTaken(dir string, taken map[string]bool) error {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		name := entry.Name()
-		path := filepath.Join(dir, name)
-		if taken[path] || !strings.HasPrefix(name, "slot-") || !strings.HasSuffix(name, ".lock") {
-			continue
-		}
-		probe := flock.New(path)
-		free, err := probe.TryLock()
-		if err = errors.Join(err, probe.Unlock()); err != nil {
-			return err
-		}
-		if !free {
-			taken[path] = true
-		}
-	}
-	return nil
-}
-
-func full(taken, limit int) error {
-	return fault.Errorf(ErrFull, "%d of %d session slots are in use; close a session, wait for one, or raise max_sessions", taken, limit)
+	return fault.Errorf(ErrFull, "%d of %d session slots are in use; close a session, wait for one, or raise max_sessions", place.Taken, limit)
 }

@@ -29,7 +29,7 @@ func acquire(t *testing.T, files *quota.Files, holder string, limit int, want er
 
 func TestFilesKeepTheContract(t *testing.T) {
 	dir := t.TempDir()
-	leasertest.Run(t, func(t *testing.T) quota.SlotLeaser { return newFiles(t, dir) })
+	leasertest.Run(t, func(t *testing.T) quota.Queue { return newFiles(t, dir) })
 }
 
 func TestCloseFreesEverySlot(t *testing.T) {
@@ -40,6 +40,39 @@ func TestCloseFreesEverySlot(t *testing.T) {
 		t.Fatal(err)
 	}
 	acquire(t, newFiles(t, dir), "2", 1, nil)
+}
+
+func TestADeadWaitersTicketIsRemovedAtOnce(t *testing.T) {
+	dir := t.TempDir()
+	files := newFiles(t, dir)
+	acquire(t, files, "1", 2, nil)
+	pools, _ := filepath.Glob(filepath.Join(dir, "*"))
+	ticket := filepath.Join(pools[0], "ticket-000000000001-dead")
+	if err := os.WriteFile(ticket, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	waiter := flock.New(ticket)
+	if err := waiter.Lock(); err != nil {
+		t.Fatal(err)
+	}
+	acquire(t, files, "2", 2, quota.ErrFull)
+	waiter.Close()
+	acquire(t, files, "2", 2, nil)
+	if _, err := os.Stat(ticket); err == nil {
+		t.Error("the ticket is left")
+	}
+}
+
+// Other versions of the SDK share the folder, so the layout is a format.
+func TestASlotOfVersion1IsCounted(t *testing.T) {
+	dir := t.TempDir()
+	pool := filepath.Join(dir, "0f2a693e93e2ed7008feb5b7714bbab2")
+	old := flock.New(filepath.Join(pool, "slot-0.lock"))
+	if err := errors.Join(os.Mkdir(pool, 0o700), old.Lock()); err != nil {
+		t.Fatal(err)
+	}
+	defer old.Close()
+	acquire(t, newFiles(t, dir), "1", 1, quota.ErrFull)
 }
 
 func TestAHeldCoordinationLockIsContention(t *testing.T) {

@@ -10,6 +10,9 @@
 //
 // A session manager does this for every device, with [Files] unless it is given
 // another [SlotLeaser]. Package redisslots has one for a fleet of machines.
+//
+// A leaser needs only the two methods of [SlotLeaser]. It may also be a [Queue],
+// a [Restorer] or a [Lister].
 package quota
 
 import (
@@ -26,6 +29,8 @@ var (
 	// again is safe.
 	ErrContended error = fault.Code("quota_contended")
 	// ErrUnavailable means that the slots could not be counted, so none is granted.
+	// A session that waits for a slot tries again, unless the error is also
+	// remote.ErrConfigInvalid, as it is for a wrong password.
 	ErrUnavailable error = fault.Code("quota_unavailable")
 )
 
@@ -51,4 +56,49 @@ type SlotLeaser interface {
 	Acquire(ctx context.Context, lease Lease) error
 	// Release frees the lease's slot. A lease that is not held is no error.
 	Release(ctx context.Context, lease Lease) error
+}
+
+// A Queue is a [SlotLeaser] that serves waiters first come, first served. Its
+// Acquire grants a slot only if enough are left for every waiter ahead of the
+// holder; one that has not joined is behind them all. A grant or a Release ends
+// the holder's place.
+type Queue interface {
+	SlotLeaser
+	// Join puts the holder at the end of its pool's queue, unless it is in the
+	// queue already, and returns its place. A waiter calls Join about once a
+	// second or more often; one that has been silent for [MaxSilence] is passed
+	// over until it calls again.
+	Join(ctx context.Context, lease Lease) (Place, error)
+}
+
+// MaxSilence is how long a waiter that has died or hangs can hold up a [Queue].
+const MaxSilence = 3 * time.Second
+
+// A Place is where a waiter stands. Acquire would succeed if Taken and Ahead
+// together are below the limit. A holder that has its slot gets the zero value.
+type Place struct {
+	// Taken is the number of slots that are leased.
+	Taken int
+	// Ahead lists the holders that wait in front, the first one first.
+	Ahead []string
+}
+
+// A Restorer is a [SlotLeaser] whose store can lose its leases, as in a restart.
+// It then grants nothing for a few seconds, in which the holders put theirs back.
+type Restorer interface {
+	SlotLeaser
+	// Restore makes sure that each lease is held at least until it expires,
+	// whatever the limit, unless it was released a moment ago. A holder calls it
+	// every [RestoreInterval] with all that it has.
+	Restore(ctx context.Context, leases []Lease) error
+}
+
+// RestoreInterval is the longest that a holder may wait between calls of [Restorer.Restore].
+const RestoreInterval = time.Second
+
+// A Lister is a [SlotLeaser] that can name its holders.
+type Lister interface {
+	SlotLeaser
+	// Leases returns those of the pool that have not expired, without their Limit.
+	Leases(ctx context.Context, pool string) ([]Lease, error)
 }
