@@ -98,18 +98,18 @@ func endpointOf(provider remote.Provider) string {
 	return provider.Origin()
 }
 
-// credentialRef names the credential that tells this account from others.
-func (a *account) credentialRef() string {
-	return cmp.Or(a.provider.Authentication.UsernameRef, a.provider.Authentication.TokenRef)
+// credentialRefOf names the credential that tells the provider's account from others.
+func credentialRefOf(provider remote.Provider) string {
+	return cmp.Or(provider.Authentication.UsernameRef, provider.Authentication.TokenRef)
 }
 
-// pool names the slots that the account's sessions count against. It is "" if
+// poolOf names the slots that the provider's sessions count against. It is "" if
 // the provider keeps its own capacity.
-func (a *account) pool() string {
-	if owner, ok := a.adapter.(remote.CapacityOwner); ok && owner.OwnsCapacity() {
+func poolOf(provider remote.Provider, adapter remote.Adapter) string {
+	if owner, ok := adapter.(remote.CapacityOwner); ok && owner.OwnsCapacity() {
 		return ""
 	}
-	sum := sha256.Sum256([]byte(endpointOf(a.provider) + "\n" + a.credentialRef()))
+	sum := sha256.Sum256([]byte(endpointOf(provider) + "\n" + credentialRefOf(provider)))
 	return hex.EncodeToString(sum[:16])
 }
 

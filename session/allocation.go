@@ -16,6 +16,7 @@ type Allocation struct {
 	Message   string `json:"message"`
 	Owner     string `json:"owner,omitempty"`
 	Workspace string `json:"workspace,omitempty"`
+	Panel     string `json:"panel,omitempty"`
 	// Orphaned means that the process that asked for it is gone.
 	Orphaned bool      `json:"orphaned"`
 	Created  time.Time `json:"created,omitzero"`
@@ -24,7 +25,7 @@ type Allocation struct {
 }
 
 // A Status is what is known of an allocation. With every one but
-// [StatusReleased], a device may be held.
+// [StatusReleased] and [StatusSlotHeld], a device may be held.
 type Status string
 
 // The statuses. [Allocation.Message] explains each.
@@ -39,6 +40,8 @@ const (
 	StatusProviderUnavailable    Status = "provider_unavailable"
 	StatusUnsupportedResponse    Status = "unsupported_response"
 	StatusPersistenceUnavailable Status = "persistence_unavailable"
+	StatusSlotHeld               Status = "slot_held"
+	StatusElsewhere              Status = "elsewhere"
 )
 
 var statusMessages = map[Status]string{
@@ -52,12 +55,26 @@ var statusMessages = map[Status]string{
 	StatusProviderUnavailable:    "the provider gave no usable answer; reconcile or release it later",
 	StatusUnsupportedResponse:    "the hub's answer does not prove that the session has ended; check the provider's dashboard, then release or forget the allocation",
 	StatusPersistenceUnavailable: "its recovery record is damaged or from a newer version; use that version, or check the provider's dashboard and forget the allocation",
+	StatusSlotHeld:               "it has no device, but its slot in the shared quota could not be freed; release it, or let the next run do so",
+	StatusElsewhere:              "another machine or root took this slot; if that is gone and the provider's dashboard shows no such session, forget the allocation",
 }
 
+// public describes an allocation whose record still exists.
 func (r record) public() Allocation {
+	if r.Status == StatusReleased {
+		return r.publicWith(StatusSlotHeld)
+	}
+	allocation := r.publicWith(r.Status)
+	if r.refused() && r.Status == StatusIdentityUnavailable {
+		allocation.Message = "the request was refused, but perhaps by a proxy, and no session has shown up so far; reconcile it after " + r.RefusedUntil.Format(time.RFC3339) + ", or let the next run do so"
+	}
+	return allocation
+}
+
+func (r record) publicWith(status Status) Allocation {
 	return Allocation{
-		Reference: r.Reference, Provider: r.Provider, Target: r.Target, Owner: r.Owner, Workspace: r.Workspace,
-		Status: r.Status, Message: cmp.Or(statusMessages[r.Status], statusMessages[StatusUnresolved]),
+		Reference: r.Reference, Provider: r.Provider, Target: r.Target, Owner: r.Owner, Workspace: r.Workspace, Panel: r.Panel,
+		Status: status, Message: cmp.Or(statusMessages[status], statusMessages[StatusUnresolved]),
 		Created: r.Created, Deadline: r.Deadline,
 	}
 }

@@ -25,6 +25,7 @@ var mishaps = []webdrivertest.Fault{
 	{Drop: true, NotRun: true},
 	{Status: 502},
 	{Status: 504, NotRun: true},
+	{Status: 524},
 	{Status: 303},
 	{Status: 200},
 	{Status: 503, NotRun: true, Body: "Authorization: " + canary},
@@ -196,7 +197,8 @@ func (c *chaos) account(m *session.Manager, l life, reference string, err error)
 	if listErr != nil || made.ID != "" && made.Live() && !listed {
 		c.Errorf("%+v: the session is live and not listed (%v, %v)", l, err, listErr)
 	}
-	if listed && !errors.Is(err, session.ErrAllocationUnknown) && !errors.Is(err, session.ErrReleaseUnknown) {
+	doubted := errors.Is(err, session.ErrAllocationFailed) && strings.Contains(err.Error(), reference)
+	if listed && !doubted && !errors.Is(err, session.ErrAllocationUnknown) && !errors.Is(err, session.ErrReleaseUnknown) {
 		c.Errorf("%+v: unresolved, but the error is %v", l, err)
 	}
 	asked := slices.DeleteFunc(c.hub.Requests(), func(r webdrivertest.Request) bool {

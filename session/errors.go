@@ -3,6 +3,7 @@ package session
 import (
 	"errors"
 	"fmt"
+	"net/http"
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/remote"
@@ -103,9 +104,18 @@ func refusalError(adapter remote.Adapter, cause error) error {
 		sentinel = ErrAllocationFailed
 		if failure.Reason == "" && failure.Status == 404 {
 			text = "no WebDriver hub answers at the provider's endpoint; check its path, which often ends in /wd/hub"
+		} else if mayBeFromProxy(failure) {
+			text = "the hub, or a proxy in front of it, is out of order; try again later"
 		}
 	}
 	return withNote(fault.Errorf(sentinel, "%s (http %d)", text, failure.Status), cause)
+}
+
+// mayBeFromProxy reports a refusal of New Session that is in no driver's words,
+// and whose status a proxy also gives when it stops waiting for the hub.
+func mayBeFromProxy(cause error) bool {
+	failure, ok := errors.AsType[*webdriver.Error](cause)
+	return ok && failure.Delivery == webdriver.Refused && failure.Reason == "" && (failure.Status >= 500 || failure.Status == http.StatusRequestTimeout)
 }
 
 // describeLoss says, in none of the hub's words, why a reply proves nothing.

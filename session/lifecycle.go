@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"sync"
@@ -20,8 +21,7 @@ type lifecycle struct {
 	m         *Manager
 	reference string
 	orphan    bool
-	account   *account     // nil for an orphan that no credential of today made
-	lock      *flock.Flock // the record's; nil while there is no record
+	account   *account // nil for an orphan that no credential of today made
 
 	started time.Time
 	logger  *slog.Logger
@@ -30,11 +30,12 @@ type lifecycle struct {
 	attempting chan struct{} // full while somebody tries to end the session
 	resolved   chan struct{} // closed when the state is a resolved one
 
-	announcing sync.Mutex // keeps events in order; onEvent may read the state
-	saving     sync.Mutex // held while the file changes, so that readers need not wait for the disk
+	announcing sync.Mutex   // keeps events in order; onEvent may read the state
+	saving     sync.Mutex   // held while the file changes, so that readers need not wait for the disk
+	lock       *flock.Flock // the record's, or nil; guarded by saving
 
 	mu      sync.Mutex
-	state   State // how far the allocation has come; only setState changes it
+	state   State // how far the allocation has come; only enter changes it
 	record  record
 	session *Session // set while its watchdog runs
 }
@@ -58,12 +59,18 @@ func (l *lifecycle) track(r record, lock *flock.Flock) {
 
 // untrack leaves the record, if there still is one, to whoever locks it next.
 func (l *lifecycle) untrack() {
+	l.saving.Lock()
+	defer l.saving.Unlock()
+	if l.lock == nil {
+		return
+	}
 	l.m.mu.Lock()
 	if l.m.tracked[l.reference] == l {
 		delete(l.m.tracked, l.reference)
 	}
 	l.m.mu.Unlock()
 	_ = l.lock.Close() // closing the file frees the lock, whatever is reported
+	l.lock = nil
 	l.m.closeIfReplaced(l.account)
 }
 
@@ -77,16 +84,21 @@ func (l *lifecycle) isResolved() bool { return l.currentState().resolved() }
 
 // setState moves to state and announces it. Repeating a state reports progress.
 func (l *lifecycle) setState(state State, message string, err error) {
+	l.enter(Event{State: state, Message: message, Err: err})
+}
+
+func (l *lifecycle) enter(event Event) {
 	l.announcing.Lock()
 	defer l.announcing.Unlock()
 	l.mu.Lock()
 	before := l.state
-	l.state = state
+	l.state = event.State
 	l.mu.Unlock()
-	if state.resolved() && !before.resolved() {
+	if event.State.resolved() && !before.resolved() {
 		close(l.resolved)
 	}
-	l.announce(Event{Reference: l.reference, State: state, Progress: state == before, Elapsed: time.Since(l.started), Message: message, Err: err})
+	event.Reference, event.Progress, event.Elapsed = l.reference, event.State == before, time.Since(l.started)
+	l.announce(event)
 }
 
 func (l *lifecycle) announce(event Event) {
@@ -114,13 +126,29 @@ func (l *lifecycle) snapshot() record {
 	return l.record
 }
 
+// write creates or replaces the record.
+func (l *lifecycle) write(r record) (err error) {
+	l.saving.Lock()
+	defer l.saving.Unlock()
+	lock := l.lock
+	if lock == nil {
+		lock, err = l.m.records.create(r)
+	} else {
+		err = l.m.records.save(r)
+	}
+	if err == nil {
+		l.track(r, lock)
+	}
+	return err
+}
+
 // update changes the record in memory, and on disk if it can.
 func (l *lifecycle) update(change func(*record)) error {
 	l.saving.Lock()
 	defer l.saving.Unlock()
 	before := l.snapshot()
 	r := before
-	if change(&r); r == before || before.Status == StatusReleased {
+	if change(&r); r == before || l.lock == nil {
 		return nil
 	}
 	err := l.m.records.save(r)
@@ -137,46 +165,53 @@ func (l *lifecycle) setStatus(status Status) {
 	_ = l.update(func(r *record) { r.Status = status }) // only for others to read
 }
 
-// resolve gives up the record and the slot, and then moves to outcome.
+// resolve gives up the slot and the record, and then moves to outcome. The error
+// says that one of them is left.
 func (l *lifecycle) resolve(outcome State, message string, cause error) error {
+	r := l.snapshot()
+	if outcome == StateForgotten && !l.m.reachesLeaseOf(r) {
+		r.Pool = "" // the operator wants it gone, and its lease expires by itself
+	}
 	// A plain refusal and a forgotten allocation leave no trace.
-	err := l.dropRecord(!l.currentState().inUse() && outcome != StateForgotten)
+	err := l.dropSlotAndRecord(r, outcome != StateForgotten && (outcome != StateFailed || !l.currentState().inUse()))
 	l.setState(outcome, message, cause)
 	return err
 }
 
-// dropRecord removes the record and then frees the slot. In that order, whoever
-// gets the slot does not count the record against it.
-func (l *lifecycle) dropRecord(remember bool) error {
-	l.saving.Lock()
+// dropSlotAndRecord frees the slot of r, which has no device. If that fails the
+// record stays, so that any process can try again.
+func (l *lifecycle) dropSlotAndRecord(r record, remember bool) error {
+	retried := l.orphan && r.Status == StatusReleased
+	r = r.withoutDevice()
 	l.mu.Lock()
-	l.record.Status = StatusReleased
-	r := l.record
+	l.record = r // from here on its lease is not restored
 	l.mu.Unlock()
-	err := l.m.records.remove(l.reference, l.lock)
-	l.saving.Unlock()
-	if err != nil {
-		l.logger.Warn("the record of a released session is left behind", "error", err)
+	if err := l.m.freeSlot(r); err != nil {
+		if !retried {
+			l.logger.Warn("a slot without a device stays taken for now; it is tried again, also by the next run", "error", cmp.Or(l.write(r), err))
+		}
+		l.untrack()
+		return err
 	}
 	if remember {
 		l.m.mu.Lock()
-		l.m.history = append(l.m.history[max(0, len(l.m.history)+1-historyLength):], r.public())
+		l.m.history = append(l.m.history[max(0, len(l.m.history)+1-historyLength):], r.publicWith(StatusReleased))
 		l.m.mu.Unlock()
 	}
-	l.untrack()
-	l.m.freeSlot(r)
-	return err
+	return l.removeRecord()
 }
 
-func (m *Manager) freeSlot(r record) {
-	if r.Pool == "" {
-		return
+func (l *lifecycle) removeRecord() (err error) {
+	defer l.untrack()
+	l.saving.Lock()
+	defer l.saving.Unlock()
+	if l.lock == nil {
+		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), m.timing.lastTry)
-	defer cancel()
-	if err := m.leaser.Release(ctx, r.lease(0)); err != nil {
-		m.logger.Warn("a slot stays taken until its lease expires", "reference", r.Reference, "expires", r.Deadline.Format(time.RFC3339), "error", err)
+	if err = l.m.records.remove(l.reference, l.lock); err != nil {
+		l.logger.Warn("the record of an allocation without a device is left behind", "error", err)
 	}
+	return err
 }
 
 // unresolvedError says why the device may still be held.

@@ -54,16 +54,18 @@ type Manager struct {
 	usage    sampleCache[remote.Usage]
 	catalogs sampleCache[[]CatalogDevice]
 
-	// closing ends when Close begins, and listening when Close stops waiting
-	// for replies to New Session.
-	closing, listening        context.Context
-	beginClose, stopListening context.CancelFunc
-	work                      sync.WaitGroup // calls and goroutines that Close waits for
-	closeOnce                 sync.Once
+	// closing ends when Close begins, listening when it stops waiting for
+	// replies to New Session, and releasing when its time is up.
+	closing, listening, releasing            context.Context
+	beginClose, stopListening, stopReleasing context.CancelFunc
+	work                                     sync.WaitGroup // calls and goroutines that Close waits for
+	keeper                                   sync.WaitGroup // keeps the leases of that work, and so ends after it
+	keepOnce, closeOnce                      sync.Once
 
-	mu      sync.Mutex
-	tracked map[string]*lifecycle // by reference
-	history []Allocation          // the latest that were released
+	mu         sync.Mutex
+	tracked    map[string]*lifecycle // by reference
+	recovering map[string]record     // the orphans that are being released in the background
+	history    []Allocation          // the latest that were released
 }
 
 // settings are a configuration and what was derived from it.
@@ -89,14 +91,15 @@ func NewManager(opts Options) (*Manager, error) {
 		return nil, err
 	}
 	m := &Manager{
-		adapters: map[string]remote.Adapter{},
-		stores:   opts.Stores,
-		leaser:   opts.Leaser,
-		records:  recordStore(filepath.Join(root, "remote-allocations")),
-		tls:      opts.TLS,
-		logger:   cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
-		timing:   defaultTiming,
-		tracked:  map[string]*lifecycle{},
+		adapters:   map[string]remote.Adapter{},
+		stores:     opts.Stores,
+		leaser:     opts.Leaser,
+		records:    recordsUnder(root),
+		tls:        opts.TLS,
+		logger:     cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
+		timing:     defaultTiming,
+		tracked:    map[string]*lifecycle{},
+		recovering: map[string]record{},
 	}
 	for _, adapter := range append([]remote.Adapter{remote.Generic()}, opts.Adapters...) {
 		m.adapters[adapter.Name()] = adapter
@@ -116,6 +119,7 @@ func NewManager(opts Options) (*Manager, error) {
 	}
 	m.closing, m.beginClose = context.WithCancel(context.Background())
 	m.listening, m.stopListening = context.WithCancel(context.Background())
+	m.releasing, m.stopReleasing = context.WithCancel(context.Background())
 	return m, nil
 }
 
@@ -145,10 +149,11 @@ func (m *Manager) Adapters() []remote.Adapter {
 // Stores returns the stores that credentials are read from.
 func (m *Manager) Stores() credentials.Stores { return m.stores }
 
-// Close releases every session, and waits up to 30 seconds for devices that
-// are still being allocated, to release those too. If ctx ends during the call
-// it stops waiting for them. No cancellation cuts a release short, and a ctx
-// that had ended before is ignored, so a deferred Close works after Ctrl-C.
+// Close releases every session, and returns within 35 seconds. It waits up to 30
+// of them for devices that are still being allocated, to release those too. If
+// ctx ends during the call it stops waiting for them. No cancellation cuts a
+// release short, and a ctx that had ended before is ignored, so a deferred Close
+// works after Ctrl-C.
 //
 // The error names what is unresolved. Its records stay for the next process.
 func (m *Manager) Close(ctx context.Context) (err error) {
@@ -157,14 +162,19 @@ func (m *Manager) Close(ctx context.Context) (err error) {
 			defer context.AfterFunc(ctx, m.stopListening)()
 		}
 		defer time.AfterFunc(m.timing.release, m.stopListening).Stop()
+		defer time.AfterFunc(m.timing.close, m.stopReleasing).Stop()
 		m.mu.Lock()
 		m.beginClose()
 		m.mu.Unlock()
 		m.work.Wait()
 		m.stopListening()
+		m.stopReleasing()
+		m.keeper.Wait()
 
 		for _, l := range m.lifecycles() {
-			err = errors.Join(err, l.unresolvedError())
+			if !l.snapshot().refused() { // Open has said all that is known of that one
+				err = errors.Join(err, l.unresolvedError())
+			}
 			l.untrack()
 		}
 		if m.files != nil {

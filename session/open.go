@@ -26,11 +26,12 @@ type Request struct {
 	// Name and Build label the session on the provider's dashboard. The name is
 	// cut to 100 characters, and the session's reference is added to it.
 	Name, Build string
-	// Owner and Workspace are kept with the [Allocation], so that a host can
-	// show each caller its own.
-	Owner, Workspace string
+	// Owner, Workspace and Panel are kept with the [Allocation], so that a host
+	// can show each caller its own.
+	Owner, Workspace, Panel string
 	// WaitForSlot waits until the context ends, in place of failing with
-	// [quota.ErrFull] or [quota.ErrContended].
+	// [quota.ErrFull], [quota.ErrContended] or, in an outage, [quota.ErrUnavailable].
+	// Waiters are served in the order of their arrival if the leaser is a [quota.Queue].
 	WaitForSlot bool
 	// OnEvent is called for one event at a time, also after Open has returned.
 	// It must return soon, and must not release the session or close the manager.
@@ -111,13 +112,14 @@ func (o *opening) prepare(ctx context.Context) error {
 	maps.Copy(o.capabilities, capabilities)
 
 	o.account = account
+	pool := poolOf(account.provider, account.adapter)
 	return o.reserve(ctx, record{
 		Version: recordVersion, Reference: o.reference, Status: StatusInUse,
-		Provider: account.name, Target: o.req.Target, Owner: label(o.req.Owner), Workspace: label(o.req.Workspace),
-		Adapter: account.provider.Adapter, Endpoint: endpointOf(account.provider), CredentialRef: account.credentialRef(),
-		Salt: account.salt, Fingerprint: account.fingerprint, Pool: account.pool(),
+		Provider: account.name, Target: o.req.Target, Owner: label(o.req.Owner), Workspace: label(o.req.Workspace), Panel: label(o.req.Panel),
+		Adapter: account.provider.Adapter, Endpoint: endpointOf(account.provider), CredentialRef: credentialRefOf(account.provider),
+		Salt: account.salt, Fingerprint: account.fingerprint, Pool: pool, SharedQuota: pool != "" && o.m.sharesQuota(),
 		Name: o.asked.Name, Build: o.asked.Build,
-	})
+	}, o.req.WaitForSlot)
 }
 
 // label keeps a caller's text within what a record can hold and read back.
@@ -180,6 +182,9 @@ func (o *opening) allocate(ctx context.Context) (*webdriver.Session, error) {
 			if call.err == nil {
 				return call.driver, nil
 			}
+			if mayBeFromProxy(call.err) {
+				return nil, o.doubtRefusal(refusalError(o.account.adapter, call.err))
+			}
 			if webdriver.DeliveryOf(call.err) != webdriver.MayHaveRun {
 				return nil, o.nothingHeld(refusalError(o.account.adapter, call.err))
 			}
@@ -198,6 +203,30 @@ func (o *opening) unknown(call *newSessionCall, cause error, firstLookup time.Du
 	o.setStatus(StatusUnresolved)
 	o.setState(StateAllocationUnknown, "the allocation's outcome is unknown", err)
 	o.m.work.Go(func() { o.releaseInBackground(call, firstLookup) })
+	return err
+}
+
+// doubtRefusal looks for the session that the hub may have made behind a proxy's
+// refusal, and returns that refusal unless such a session is still running.
+func (o *opening) doubtRefusal(refusal error) error {
+	o.noteDoubtfulRefusal()
+	ctx, cancel := context.WithTimeout(o.m.releasing, o.m.timing.lastTry)
+	defer cancel()
+	found := o.end(ctx)
+	switch {
+	case found.neverMade:
+		return o.nothingHeld(refusal)
+	case found.status == StatusReleased:
+		o.conclude(found)
+		return o.fail(fmt.Errorf("%w; a session had started all the same, and was released", refusal))
+	case o.snapshot().identified():
+		return o.unknown(nil, refusal, 0)
+	}
+	err := fmt.Errorf("%w; a proxy may have said so while the hub went on, so the slot stays counted for %s while allocation %s is looked for",
+		refusal, o.m.timing.allocation(o.asked.Provider.Limits), o.reference)
+	o.setStatus(found.status)
+	o.setState(StateAllocationUnknown, "the refusal may hide a session", err)
+	o.m.work.Go(func() { o.releaseInBackground(nil, o.m.timing.lookup) })
 	return err
 }
 

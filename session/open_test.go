@@ -66,8 +66,13 @@ func TestNoDeviceIsAskedForWithoutARecord(t *testing.T) {
 	}
 	m := r.manager(session.Limits{})
 	r.failToOpen(m, session.ErrPersistence)
+	r.wantErr(session.CheckRoot(r.options.Root), session.ErrPersistence)
 	r.wantCount("", 0)
 	os.Remove(blocker)
+	r.wantErr(session.CheckRoot(filepath.Join(r.options.Root, "not", "yet")), nil)
+	if left, _ := os.ReadDir(r.options.Root); len(left) > 1 {
+		t.Errorf("the check left %v beside the slots", left)
+	}
 	r.open(m)
 }
 

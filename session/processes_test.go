@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"net/url"
 	"os"
 	"os/exec"
 	"sync"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/horizon-browser/sdk/internal/dev/providersim"
 	"github.com/horizon-browser/sdk/internal/dev/testenv"
+	"github.com/horizon-browser/sdk/quota/redisslots"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
@@ -29,6 +31,17 @@ type role struct {
 	Provider   remote.Provider
 	// DieAt is the state, in its last life, at which the process is killed.
 	DieAt session.State
+	// Redis is the address of a shared quota, or "" for slot files.
+	Redis string
+	// Endless makes it go on through any failure, and write its events to stdout.
+	Endless bool
+}
+
+func (r role) command(ctx context.Context) *exec.Cmd {
+	encoded, _ := json.Marshal(r)
+	cmd := exec.CommandContext(ctx, os.Args[0])
+	cmd.Env = append(os.Environ(), childVariable+"="+string(encoded), "GORACE=atexit_sleep_ms=0")
+	return cmd
 }
 
 func runChild(encoded string) int {
@@ -49,9 +62,18 @@ func (r role) play() error {
 	defer cancel()
 	options := cloudOptions(r.Provider, childSlots)
 	options.Root, options.Logger = r.Root, slog.New(slog.NewTextHandler(os.Stderr, nil))
+	if r.Redis != "" {
+		leaser, err := redisslots.Open("redis://:" + url.QueryEscape(canary) + "@" + r.Redis)
+		if err != nil {
+			return err
+		}
+		options.Leaser = leaser
+	}
 	m, err := session.NewManager(options)
 	if err != nil {
 		return err
+	} else if r.Endless {
+		return r.playEndlessly(ctx, m)
 	}
 	for life := 1; life <= childLives; life++ {
 		s, err := m.Open(ctx, session.Request{Target: "phone", Name: fmt.Sprintf("%slife%d", r.Name, life), WaitForSlot: true, OnEvent: func(e session.Event) {
@@ -101,9 +123,7 @@ func TestSixteenProcessesShareThreeSlots(t *testing.T) {
 				kill()
 			}()
 		}
-		encoded, _ := json.Marshal(child)
-		cmd := exec.CommandContext(ctx, os.Args[0])
-		cmd.Env = append(os.Environ(), childVariable+"="+string(encoded), "GORACE=atexit_sleep_ms=0")
+		cmd := child.command(ctx)
 		cmd.Stderr = &r.shown
 		children.Go(func() {
 			defer kill()

@@ -300,6 +300,20 @@ func TestAVersion1RecordIsReleased(t *testing.T) {
 	r.wantCount("DELETE /session/sample-session", 1)
 }
 
+func TestARecordThatIsKeptForItsSlotNeedsNoProvider(t *testing.T) {
+	r := newRig(t, 1)
+	dir := filepath.Join(r.options.Root, "remote-allocations")
+	sample, err := os.ReadFile(filepath.Join("testdata", "record-v1-slot-only.json"))
+	r.wantErr(errors.Join(err, os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, "k3vq7mzt2xw5ab4c.json"), sample, 0o600)), nil)
+	m := r.manager(session.Limits{})
+	if left := r.onlyUnreleased(m); left.Status != session.StatusSlotHeld || left.Panel != "paaaa-k2x7" {
+		t.Errorf("allocation = %+v", left)
+	}
+	_, err = m.ReleaseOrphans(t.Context())
+	r.wantErr(err, nil)
+	r.wantNothingHeld()
+}
+
 func TestAReferenceNamesNoOtherFile(t *testing.T) {
 	r := newRig(t, 1)
 	m := r.manager(session.Limits{})

@@ -18,8 +18,9 @@ const (
 
 // evidence is what an attempt learned about a session.
 type evidence struct {
-	status   Status
-	verified bool // by the provider's own record
+	status    Status
+	verified  bool // by the provider's own record
+	neverMade bool // a doubtful refusal was a true one
 }
 
 func (e evidence) state() State {
@@ -45,6 +46,10 @@ func (l *lifecycle) exclusively(ctx context.Context, act func()) {
 
 // conclude acts on what an attempt has learned.
 func (l *lifecycle) conclude(found evidence) {
+	if found.neverMade {
+		_ = l.resolve(StateFailed, "the provider allocated nothing", nil) // nothing is held, whatever became of the file
+		return
+	}
 	if found.status == StatusReleased {
 		_ = l.resolve(found.state(), "the device is released", nil) // it is free, whatever became of the file
 		return
@@ -55,9 +60,9 @@ func (l *lifecycle) conclude(found evidence) {
 	}
 }
 
-// release ends the session within budget, whatever becomes of ctx.
+// release tries to end the session within budget.
 func (l *lifecycle) release(ctx context.Context, budget time.Duration) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), budget)
+	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
 	if l.exclusively(ctx, func() { l.conclude(l.end(ctx)) }); l.isResolved() {
 		return nil
@@ -67,7 +72,7 @@ func (l *lifecycle) release(ctx context.Context, budget time.Duration) error {
 
 // releaseAfterUse releases a session that was in use. If that fails, the manager goes on trying.
 func (l *lifecycle) releaseAfterUse(why error) error {
-	ctx, cancel := context.WithTimeout(context.Background(), l.m.timing.release)
+	ctx, cancel := context.WithTimeout(l.m.releasing, l.m.timing.release)
 	defer cancel()
 	l.exclusively(context.Background(), func() {
 		l.setState(StateReleasing, "releasing the device", why)
@@ -85,18 +90,18 @@ func (l *lifecycle) releaseAfterUse(why error) error {
 // end deletes the session, after looking it up if its id is unknown.
 func (l *lifecycle) end(ctx context.Context) evidence {
 	if !l.snapshot().identified() {
-		if status := l.lookUp(ctx); status != StatusActive {
-			return evidence{status: status}
+		if found := l.lookUp(ctx); found.status != StatusActive {
+			return found
 		}
 	}
 	var status Status
 	for try := 1; ; try++ {
 		status = l.delete(ctx, try)
 		if status == StatusReleased {
-			return evidence{status, l.recordEnded(ctx, recordTries) || l.stop(ctx)}
+			return evidence{status: status, verified: l.recordEnded(ctx, recordTries) || l.stop(ctx)}
 		}
 		if l.recordEnded(ctx, 1) || l.stop(ctx) {
-			return evidence{StatusReleased, true}
+			return evidence{status: StatusReleased, verified: true}
 		}
 		if status == StatusAuthenticationRequired || try == deleteTries || !pause(ctx, l.m.timing.retry) {
 			return evidence{status: status}
@@ -130,7 +135,7 @@ func (l *lifecycle) probe(ctx context.Context) evidence {
 	}
 	// The record comes first, as a command would restart the provider's idle timer.
 	if l.recordEnded(ctx, 1) {
-		return evidence{StatusReleased, true}
+		return evidence{status: StatusReleased, verified: true}
 	}
 	_, err := l.account.client.Attach(id).URL(ctx)
 	if err == nil || errors.Is(err, webdriver.ErrUnexpectedAlert) || errors.Is(err, webdriver.ErrNoSuchWindow) {
@@ -158,24 +163,32 @@ func isGone(err error) bool {
 	return errors.Is(err, webdriver.ErrInvalidSession) && webdriver.DeliveryOf(err) == webdriver.Refused && !errors.Is(err, webdriver.ErrAuthentication)
 }
 
-// lookUp finds the session by its name, and returns StatusActive once the record identifies it.
-func (l *lifecycle) lookUp(ctx context.Context) Status {
-	finder, ok := l.account.adapter.(remote.Finder)
-	if !ok {
-		return StatusIdentityUnavailable
-	}
+// lookUp finds the session by its name. The status is StatusActive once the record identifies it.
+func (l *lifecycle) lookUp(ctx context.Context) evidence {
 	r := l.snapshot()
-	found, err := finder.Find(ctx, l.account.api, r.Name, r.Build)
+	late := !time.Now().Before(r.RefusedUntil)
+	found, err := []remote.Allocation(nil), remote.ErrNoAPI
+	if finder, ok := l.account.adapter.(remote.Finder); ok {
+		found, err = finder.Find(ctx, l.account.api, r.Name, r.Build)
+	}
 	switch {
+	case r.refused() && (!worthRetrying(err) || err == nil && len(found) == 0 && late):
+		return evidence{status: StatusReleased, neverMade: true} // nothing will ever contradict the refusal
 	case errors.Is(err, ErrAuthentication):
-		return StatusAuthenticationRequired
+		return evidence{status: StatusAuthenticationRequired}
 	case err != nil && !errors.Is(err, remote.ErrNoAPI):
-		return StatusProviderUnavailable
+		return evidence{status: StatusProviderUnavailable}
 	case len(found) != 1 || found[0] == remote.Allocation{}:
-		return StatusIdentityUnavailable
+		return evidence{status: StatusIdentityUnavailable}
 	}
 	_ = l.update(func(r *record) { r.SessionID, r.Handle = found[0].SessionID, found[0].Handle }) // released all the same
-	return StatusActive
+	return evidence{status: StatusActive}
+}
+
+// noteDoubtfulRefusal gives the hub as long to show a session as any allocation gets.
+func (l *lifecycle) noteDoubtfulRefusal() {
+	until := time.Now().UTC().Add(l.m.timing.allocation(l.account.provider.Limits))
+	_ = l.update(func(r *record) { r.RefusedUntil = until }) // without it, the next process is only more careful
 }
 
 // recordEnded reports whether the provider's own record shows the session as over.
@@ -210,8 +223,8 @@ func (l *lifecycle) releaseInBackground(call *newSessionCall, wait time.Duration
 		answered = call.done
 		defer call.hangUp()
 	}
-	closing, deadline := l.m.closing.Done(), l.snapshot().Deadline
-	retry := time.After(min(wait, time.Until(deadline)))
+	closing := l.m.closing.Done()
+	retry := time.After(time.Until(l.snapshot().nextTry(wait)))
 	for !l.isResolved() {
 		arrived := false
 		select {
@@ -229,14 +242,14 @@ func (l *lifecycle) releaseInBackground(call *newSessionCall, wait time.Duration
 		if closing == nil && !arrived {
 			budget = l.m.timing.lastTry
 		}
-		if l.release(context.Background(), budget) == nil {
+		if l.release(l.m.releasing, budget) == nil {
 			return
 		}
-		if left := time.Until(deadline); left > 0 {
-			retry = time.After(min(wait, left))
+		if r := l.snapshot(); !r.expired() {
+			retry = time.After(time.Until(r.nextTry(wait)))
 		} else if retry != nil {
 			retry = nil
-			l.m.freeSlot(l.snapshot()) // the record stays, and no longer counts
+			_ = l.m.freeSlot(r) // the record stays, and no longer counts
 		}
 		if closing == nil && answered == nil {
 			return
@@ -250,6 +263,8 @@ func (l *lifecycle) acceptLateReply(call *newSessionCall) {
 		if call.err == nil {
 			_ = l.update(func(r *record) { l.account.identify(r, call.driver) }) // released all the same
 			l.setState(StateReleasing, "the device arrived late; releasing it", nil)
+		} else if mayBeFromProxy(call.err) {
+			l.noteDoubtfulRefusal()
 		} else if webdriver.DeliveryOf(call.err) != webdriver.MayHaveRun {
 			// Nothing is held, whatever becomes of the file.
 			_ = l.resolve(StateFailed, "the provider allocated nothing", refusalError(l.account.adapter, call.err))

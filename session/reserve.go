@@ -1,116 +1,205 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/quota"
+	"github.com/horizon-browser/sdk/remote"
 )
 
-// reserve releases what dead processes left at the provider, and then takes a
-// slot and writes the record r. With WaitForSlot, it tries until a slot is free.
-func (o *opening) reserve(ctx context.Context, r record) error {
-	m := o.m
-	tried := map[string]time.Time{}
-	var reported time.Time
-	for {
-		if err := m.releaseOrphansAt(ctx, o.account, tried); err != nil {
-			return err
-		}
-		err := o.tryReserve(ctx, r)
-		if !o.req.WaitForSlot || !errors.Is(err, quota.ErrFull) && !errors.Is(err, quota.ErrContended) {
-			return err
-		}
-		if time.Since(reported) >= m.timing.progress {
-			reported = time.Now()
-			o.setState(StateValidating, "waiting for a slot: "+err.Error(), nil)
-		}
-		// The jitter keeps processes that started together from colliding for ever.
-		if !pause(ctx, m.timing.slotPoll/2+rand.N(m.timing.slotPoll)) {
-			return fault.Errorf(quota.ErrFull, "gave up waiting for a slot (%w): %v", context.Cause(ctx), err)
-		}
-	}
+// thoroughEvery is how often a waiter reads the records although the leaser has
+// no slot for it, to look for orphans and to say why it waits.
+const thoroughEvery = 4
+
+// A reservation gets one call of Open its slot and its recovery record.
+type reservation struct {
+	*lifecycle
+	draft record      // what to write
+	queue quota.Queue // nil if the leaser keeps no order
+
+	place       int   // in the queue, from 1; 0 until it is known
+	mayHaveSlot bool  // the leaser granted one, or its answer was lost
+	obstacle    error // why the last try failed
+
+	// What the caller was last told of the wait.
+	toldAt    time.Time
+	toldPlace int
+	toldCode  string
 }
 
-// releaseOrphansAt releases the sessions at the account's endpoint whose owners are dead.
-// It leaves alone those that tried shows it to have tried lately.
-func (m *Manager) releaseOrphansAt(ctx context.Context, account *account, tried map[string]time.Time) error {
-	endpoint := endpointOf(account.provider)
-	records, err := m.records.list(func(reference string) bool {
-		l := m.lifecycle(reference)
-		return l != nil && !l.orphan || time.Since(tried[reference]) < m.timing.reattempt
-	})
-	records = slices.DeleteFunc(records, func(r record) bool { return r.Endpoint != endpoint })
-	if err != nil || len(records) == 0 {
-		return cmp.Or(err, context.Cause(ctx))
+// reserve takes a slot and writes the record. After an error it holds neither,
+// but for a slot that the leaser would not take back.
+func (l *lifecycle) reserve(ctx context.Context, draft record, wait bool) error {
+	r := &reservation{lifecycle: l, draft: draft}
+	if draft.Pool != "" {
+		r.queue, _ = l.m.leaser.(quota.Queue)
+		l.m.startKeepingLeases()
 	}
-	// An orphan that somebody else is releasing looks like a live session, so
-	// one process does this at a time. Without the lock, the worst outcome is a full quota.
-	bounded, cancel := context.WithTimeout(ctx, m.timing.release)
-	defer cancel()
-	lock := m.records.recoveryLock(endpoint)
-	defer lock.Close()
-	_, _ = lock.TryLockContext(bounded, m.timing.slotPoll/25)
-
-	var orphans sync.WaitGroup
-	for _, r := range records {
-		if ctx.Err() != nil || m.records.owned(r.Reference) {
-			continue
-		}
-		tried[r.Reference] = time.Now()
-		orphans.Go(func() {
-			// One that stays unresolved goes on counting, which is all that matters here.
-			if allocation, _ := m.Release(ctx, r.Reference); allocation.Orphaned {
-				m.logger.InfoContext(ctx, "found a session that a dead process left", "reference", r.Reference, "status", allocation.Status)
-			}
-		})
-	}
-	orphans.Wait()
-	return context.Cause(ctx)
-}
-
-// tryReserve makes one try for a slot and, with it, the record.
-func (o *opening) tryReserve(ctx context.Context, r record) error {
-	m, limits := o.m, o.account.provider.Limits
-	r.Created = time.Now().UTC()
-	r.Deadline = r.Created.Add(m.timing.allocation(limits) + m.timing.lifetime(limits))
-	if err := m.checkRecords(r, limits.MaxSessions); err != nil {
-		return err
-	}
-	if r.Pool != "" {
-		if err := m.leaser.Acquire(ctx, r.lease(limits.MaxSessions)); err != nil {
-			if !errors.Is(err, quota.ErrFull) && !errors.Is(err, quota.ErrContended) {
-				m.freeSlot(r) // the grant may have been made, and its reply lost
-			}
-			return err
-		}
-	}
-	lock, err := m.records.create(r)
+	err := r.tryUntilSettled(ctx, wait)
 	if err != nil {
-		m.freeSlot(r)
-		return err
+		r.leave()
 	}
-	o.track(r, lock)
-	// A slot that the system freed may belong to an owner who died after the
-	// orphans were released. Everyone counts after writing, so two cannot overlook each other.
-	if err := m.checkRecords(r, limits.MaxSessions); err != nil {
-		_ = o.dropRecord(false) // the refusal is what to report
-		return err
-	}
-	return nil
+	return err
 }
 
-// checkRecords refuses r if the other records of its pool fill the quota.
-func (m *Manager) checkRecords(r record, limit int) error {
-	if r.Pool == "" {
-		return nil
+func (r *reservation) tryUntilSettled(ctx context.Context, wait bool) error {
+	for try := 1; ; try++ {
+		// Even a caller who does not wait for others gets the slot of an orphan.
+		lastTry := !wait && try > 1 && (!r.m.isRecovering(r.draft) || time.Since(r.started) > r.m.timing.release)
+		thorough := try%thoroughEvery == 1
+		err := r.try(ctx, thorough)
+		if err != nil && try == 1 {
+			if unusable := r.m.records.checkWritable(); unusable != nil {
+				return unusable // no wait would help
+			}
+		}
+		full := errors.Is(err, quota.ErrFull)
+		if thorough && ctx.Err() == nil {
+			r.m.recoverOrphans(r.draft, full && try == 1)
+		}
+		switch {
+		case err != nil && ctx.Err() != nil && r.obstacle != nil:
+			return r.giveUpError(ctx)
+		case lastTry, !full && (!wait || !mayPass(err)):
+			return err
+		case !wait && try == 1:
+			r.obstacle = err
+		case !r.waitAfter(ctx, err):
+			return r.giveUpError(ctx)
+		}
 	}
+}
+
+// waitAfter reports a failed try and pauses. It returns false if ctx has ended.
+func (r *reservation) waitAfter(ctx context.Context, failure error) bool {
+	if r.obstacle == nil || !errors.Is(failure, quota.ErrContended) {
+		r.obstacle = failure
+		r.reportWait()
+	}
+	// Those far back need not ask as often. The jitter keeps processes that
+	// started together from colliding for ever.
+	poll := r.m.timing.slotPoll * time.Duration(min(1+r.place/8, 3))
+	return pause(ctx, poll/2+rand.N(poll))
+}
+
+// mayPass reports whether a failure of the leaser is worth waiting out.
+func mayPass(err error) bool {
+	return errors.Is(err, quota.ErrContended) || errors.Is(err, quota.ErrUnavailable) && !errors.Is(err, remote.ErrConfigInvalid)
+}
+
+func (r *reservation) giveUpError(ctx context.Context) error {
+	sentinel := quota.ErrFull
+	if errors.Is(r.obstacle, quota.ErrUnavailable) {
+		sentinel = quota.ErrUnavailable
+	}
+	return fault.Errorf(sentinel, "gave up waiting for a slot (%w): %v", context.Cause(ctx), r.obstacle)
+}
+
+func (r *reservation) reportWait() {
+	code := fault.CodeOf(r.obstacle)
+	if r.place == r.toldPlace && code == r.toldCode && time.Since(r.toldAt) < r.m.timing.progress {
+		return
+	}
+	r.toldAt, r.toldPlace, r.toldCode = time.Now(), r.place, code
+	message := "waiting for a slot"
+	if r.place > 0 {
+		message += fmt.Sprintf(", number %d in the queue", r.place)
+	}
+	r.enter(Event{State: StateValidating, Message: message + ": " + r.obstacle.Error(), Place: r.place, Err: r.obstacle})
+}
+
+// try makes one attempt at the slot and the record.
+func (r *reservation) try(ctx context.Context, thorough bool) error {
+	limits := r.account.provider.Limits
+	r.draft.Created = time.Now().UTC()
+	r.draft.Deadline = r.draft.Created.Add(r.m.timing.allocation(limits) + r.m.timing.lifetime(limits))
+	if r.draft.Pool == "" {
+		return r.write(r.draft)
+	}
+	var place quota.Place
+	if r.queue != nil {
+		var err error
+		if place, err = r.queue.Join(ctx, r.lease()); err != nil {
+			return err
+		}
+		r.place = len(place.Ahead) + 1
+	}
+	if !thorough && errors.Is(r.obstacle, quota.ErrFull) && place.Taken+len(place.Ahead) >= limits.MaxSessions {
+		return r.obstacle
+	}
+	if err := r.checkRoom(place); err != nil {
+		return err
+	}
+	err := r.takeSlot(ctx)
+	if err != nil {
+		r.withdraw(ctx)
+	}
+	return err
+}
+
+func (r *reservation) lease() quota.Lease {
+	return r.draft.lease(r.account.provider.Limits.MaxSessions)
+}
+
+// takeSlot writes the record and acquires the lease. In a queue the record comes
+// first, so that others always find this holder either waiting or recorded.
+// Without one there is no telling whether it is worth writing before the grant.
+func (r *reservation) takeSlot(ctx context.Context) error {
+	if r.queue == nil {
+		if err := r.acquire(ctx); err != nil {
+			return err
+		}
+	}
+	if err := r.write(r.draft); err != nil {
+		return err
+	}
+	// Everyone counts after writing, so two cannot overlook each other.
+	if err := r.checkRoom(quota.Place{}); err != nil || r.queue == nil {
+		return err
+	}
+	return r.acquire(ctx)
+}
+
+func (r *reservation) acquire(ctx context.Context) error {
+	err := r.m.leaser.Acquire(ctx, r.lease())
+	if !errors.Is(err, quota.ErrFull) && !errors.Is(err, quota.ErrContended) {
+		r.mayHaveSlot = true
+	}
+	return err
+}
+
+// withdraw undoes a failed takeSlot. It keeps the place in the queue, and the
+// record of a slot that may have been granted.
+func (r *reservation) withdraw(ctx context.Context) {
+	if r.mayHaveSlot && r.queue == nil && r.m.leaser.Release(ctx, r.lease()) == nil {
+		r.mayHaveSlot = false
+	}
+	if r.mayHaveSlot {
+		_ = r.write(r.draft.withoutDevice()) // the failure to get the slot is the one to report
+	} else {
+		_ = r.removeRecord() // likewise
+	}
+}
+
+func (r *reservation) leave() {
+	if r.mayHaveSlot {
+		_ = r.dropSlotAndRecord(r.draft, false) // it is logged
+	} else if r.queue != nil {
+		ctx, cancel := context.WithTimeout(r.m.releasing, r.m.timing.retry)
+		defer cancel()
+		_ = r.queue.Release(ctx, r.lease()) // a place lapses by itself
+	}
+}
+
+// checkRoom refuses if the pool's sessions and those who wait ahead fill the
+// quota. It counts records too, since a dead process's may have no lease.
+func (r *reservation) checkRoom(place quota.Place) error {
+	m, limit := r.m, r.account.provider.Limits.MaxSessions
 	records, err := m.othersRecords()
 	if err != nil {
 		return err
@@ -121,7 +210,7 @@ func (m *Manager) checkRecords(r record, limit int) error {
 	}
 	counted, unresolved := map[string]bool{}, 0
 	for i, other := range records {
-		if other.Pool != r.Pool || other.Reference == r.Reference || other.Status == StatusReleased || !time.Now().Before(other.Deadline) {
+		if !other.inPoolOf(r.draft) || other.Reference == r.reference || other.Status == StatusReleased {
 			continue
 		}
 		counted[other.Reference] = true
@@ -129,11 +218,17 @@ func (m *Manager) checkRecords(r record, limit int) error {
 			unresolved++
 		}
 	}
+	inUse := max(len(counted), place.Taken)
+	for _, waiter := range place.Ahead {
+		counted[waiter] = true
+	}
 	switch {
-	case len(counted) < limit:
+	case max(len(counted), place.Taken+len(place.Ahead)) < limit:
 		return nil
 	case unresolved > 0:
-		return fault.Errorf(quota.ErrFull, "%d of %d session slots are in use, %d of them by allocations that are unresolved; list and reconcile those, as with `horizon-browser allocations list`", len(counted), limit, unresolved)
+		return fault.Errorf(quota.ErrFull, "%d of %d session slots are in use, %d of them by allocations that are unresolved; list and reconcile those, as with `horizon-browser allocations list`", inUse, limit, unresolved)
+	case inUse < limit:
+		return fault.Errorf(quota.ErrFull, "%d of %d session slots are in use, and others wait for the rest; wait too, or raise max_sessions", inUse, limit)
 	}
-	return fault.Errorf(quota.ErrFull, "%d of %d session slots are in use; close a session, wait for one, or raise max_sessions", len(counted), limit)
+	return fault.Errorf(quota.ErrFull, "%d of %d session slots are in use; close a session, wait for one, or raise max_sessions", inUse, limit)
 }

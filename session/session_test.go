@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/horizon-browser/sdk/quota"
@@ -31,15 +32,29 @@ func (r *rig) awaitEnd(s *session.Session) {
 }
 
 func TestKeepalivesAndWatchersLeaveASessionIdle(t *testing.T) {
-	r := newRig(t, 1)
-	r.options.Adapters = []remote.Adapter{impatient{remote.Generic(), 20 * time.Millisecond}}
-	s := r.open(r.manager(session.Limits{Idle: time.Second}))
-	r.eventually("keepalives", func() bool { return r.hub.Count(getURL) >= 2 })
-	r.eventually("the idle limit", func() bool { return errors.Is(r.show(s.Observe(t.Context(), look)), session.ErrExpired) })
-	r.awaitEnd(s)
-	r.wantErr(s.Release(t.Context()), nil)
-	r.wantCount(deleteSession, 1)
-	r.wantNothingHeld()
+	dir := t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		m, hub := managerOnVirtualTime(t, dir, impatient{remote.Generic(), 20 * time.Second}, script{})
+		s, err := m.Open(t.Context(), session.Request{Target: "phone", Name: onlyLife})
+		if err != nil {
+			t.Fatal(err)
+		}
+		opened, idleLimit := time.Now(), m.Config().Providers["grid"].Limits.IdleRelease()
+		time.Sleep(25 * time.Second)
+		if keepalives := hub.device(onlyLife).reads; keepalives < 2 {
+			t.Errorf("%d keepalives", keepalives)
+		}
+		for err == nil {
+			time.Sleep(time.Second)
+			err = s.Observe(t.Context(), look)
+		}
+		if lasted := time.Since(opened); !errors.Is(err, session.ErrExpired) || lasted < idleLimit || lasted > idleLimit+2*time.Second {
+			t.Errorf("after %v: %v", lasted, err)
+		}
+		if err := errors.Join(s.Release(t.Context()), m.Close(t.Context())); err != nil || len(hub.liveReferences()) > 0 {
+			t.Errorf("the device is not released: %v", err)
+		}
+	})
 }
 
 func TestKeepalivesBridgeTheProvidersIdleLimit(t *testing.T) {

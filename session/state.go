@@ -50,6 +50,12 @@ type Event struct {
 	// Elapsed is the time since [Manager.Open] was called.
 	Elapsed time.Duration
 	Message string
+	// Place is the session's place in the queue for a slot, from 1, in an event
+	// that reports such a wait. It is 0 if there is no [quota.Queue] to ask.
+	Place int
 	// Err is the failure behind the state, if there is one.
 	Err error
 }
+
+// WaitsForSlot reports whether the event tells of a wait for a slot. Its Err is then the reason.
+func (e Event) WaitsForSlot() bool { return e.State == StateValidating && e.Progress }

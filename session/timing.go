@@ -15,9 +15,12 @@ type timing struct {
 	slotPoll  time.Duration // between tries for a slot
 	retry     time.Duration // between tries of a DELETE, or for a provider's record
 	release   time.Duration // for a release with all its tries
-	lastTry   time.Duration // for the try that Close gives to what is unresolved
+	lastTry   time.Duration // for the try that Close gives to what is unresolved, and others that must be brief
 	lookup    time.Duration // until the second lookup of a lost session; it then doubles
 	reattempt time.Duration // until an unproved release is tried again; it then doubles
+
+	orphanGrace time.Duration // for an orphan's release, from its start, before Close cuts it short
+	close       time.Duration // for all of Close
 }
 
 var defaultTiming = timing{
@@ -32,6 +35,9 @@ var defaultTiming = timing{
 	lastTry:   5 * time.Second,
 	lookup:    2 * time.Second,
 	reattempt: 30 * time.Second,
+
+	orphanGrace: 3 * time.Second,
+	close:       34 * time.Second,
 }
 
 // Most drivers queue DELETE behind a running command, so the server must give

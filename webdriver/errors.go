@@ -165,4 +165,7 @@ func (e *Error) kinds() []error {
 }
 
 // fromGateway reports whether a proxy may have sent status while the server behind it went on.
-func fromGateway(status int) bool { return status == 502 || status == 504 || status/100 == 3 }
+// Cloudflare uses 520 to 524.
+func fromGateway(status int) bool {
+	return status == 502 || status == 504 || status >= 520 && status <= 524 || status/100 == 3
+}

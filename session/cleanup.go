@@ -26,8 +26,8 @@ func (m *Manager) Allocations() ([]Allocation, error) {
 		all[r.Reference] = m.describe(r)
 	}
 	for _, l := range append(held, m.lifecycles()...) {
-		if allocation := l.describe(); allocation.Status != StatusReleased {
-			all[l.reference] = allocation
+		if l.snapshot().Status != StatusReleased || l.orphan || l.currentState() == StateValidating {
+			all[l.reference] = l.describe()
 		}
 	}
 	m.mu.Lock()
@@ -52,7 +52,9 @@ func (l *lifecycle) describe() Allocation {
 	if len(l.attempting) > 0 && r.Status != StatusInUse && r.Status != StatusReleased {
 		r.Status = StatusReconciling
 	}
-	return r.public()
+	allocation := r.public()
+	allocation.Orphaned = l.orphan
+	return allocation
 }
 
 // Reconcile asks the provider about that exact session, with the credential
@@ -76,7 +78,8 @@ func (m *Manager) Reconcile(ctx context.Context, reference string) (Allocation, 
 
 // Release ends an allocation of this manager or of a dead process; another's is
 // [ErrInUse]. Like [Session.Release], it is not cut short by ctx. The error is
-// nil only if the device is free.
+// nil only if the device is free. For one that had only its slot left, it is
+// [quota.ErrUnavailable] if that stays taken.
 func (m *Manager) Release(ctx context.Context, reference string) (Allocation, error) {
 	if l := m.lifecycle(reference); l != nil {
 		l.mu.Lock()
@@ -84,31 +87,32 @@ func (m *Manager) Release(ctx context.Context, reference string) (Allocation, er
 		l.mu.Unlock()
 		if s != nil {
 			err := s.Release(ctx)
-			return l.snapshot().public(), err
+			return m.find(reference), err
 		}
 	}
-	allocation, err := m.withUnused(ctx, reference, m.releaseUnused)
-	if err == nil && allocation.Status != StatusReleased {
+	allocation, err := m.withUnused(ctx, reference, func(_ context.Context, l *lifecycle) error {
+		return l.release(m.releasing, m.timing.release)
+	})
+	if err == nil && allocation.Status != StatusReleased && allocation.Status != StatusSlotHeld {
 		err = fault.Errorf(ErrReleaseUnknown, "allocation %s may still hold a device: %s", reference, allocation.Message)
 	}
 	return allocation, err
 }
 
-func (m *Manager) releaseUnused(ctx context.Context, l *lifecycle) error {
-	return l.release(ctx, m.timing.release)
-}
-
 // ReleaseOrphans releases every allocation whose process is dead, and returns
 // what became of each. The error is nil only if all of their devices are free.
 func (m *Manager) ReleaseOrphans(ctx context.Context) ([]Allocation, error) {
-	records, err := m.othersRecords()
+	records, err := m.records.list(func(reference string) bool {
+		l := m.lifecycle(reference)
+		return l != nil && !l.orphan
+	})
 	if err != nil {
 		return nil, err
 	}
 	slices.SortFunc(records, func(a, b record) int { return a.Created.Compare(b.Created) })
 	results, errs := make([]Allocation, len(records)), make([]error, len(records))
 	var group errgroup.Group
-	group.SetLimit(8)
+	group.SetLimit(parallelReleases)
 	for i, r := range records {
 		group.Go(func() error {
 			if allocation, err := m.Release(ctx, r.Reference); !errors.Is(err, ErrInUse) && !errors.Is(err, ErrNoSuchAllocation) {
@@ -123,15 +127,18 @@ func (m *Manager) ReleaseOrphans(ctx context.Context) ([]Allocation, error) {
 
 // Forget drops an unresolved allocation and frees its slot without any proof.
 // It is for an operator who has seen on the provider's dashboard that the
-// session is over. It sends nothing to the provider.
+// session is over. It sends nothing to the provider. The reference may also be
+// one of [Manager.OtherLeases].
 func (m *Manager) Forget(ctx context.Context, reference string) error {
 	ctx, done, err := m.begin(ctx)
 	if err != nil {
 		return err
 	}
 	defer done()
-	l, unlock, err := m.lockUnused(reference)
-	if l == nil {
+	l, unlock, err := m.lockUnused(ctx, reference)
+	if errors.Is(err, ErrNoSuchAllocation) {
+		return m.forgetOtherLease(ctx, reference)
+	} else if l == nil {
 		return err
 	}
 	defer unlock()
@@ -151,56 +158,49 @@ func (m *Manager) withUnused(ctx context.Context, reference string, act func(con
 		return Allocation{}, err
 	}
 	defer done()
-	l, unlock, err := m.lockUnused(reference)
+	l, unlock, err := m.lockUnused(ctx, reference)
 	if l == nil {
 		return m.find(reference), err
 	}
-	defer unlock()
-	if !l.orphan {
-		err := act(ctx, l)
-		return l.snapshot().public(), err
+	if l.orphan {
+		// The credential is read even if ctx has ended: a clean-up must work after Ctrl-C too.
+		err = l.actOnOrphan(m.releasing, func() error { return act(ctx, l) })
+	} else {
+		err = act(ctx, l)
 	}
-	if r := l.snapshot(); r.Status != StatusPersistenceUnavailable {
-		if l.account = m.accountOf(ctx, r); l.account == nil {
-			l.setStatus(StatusAuthenticationRequired)
-		} else {
-			err = act(ctx, l)
-		}
+	r := l.snapshot()
+	unlock()
+	allocation := r.public()
+	if _, kept := m.records.read(reference); !kept && l.isResolved() {
+		allocation = r.publicWith(StatusReleased)
 	}
-	return l.snapshot().orphaned(), err
+	allocation.Orphaned = l.orphan
+	return allocation, err
 }
 
 // lockUnused returns an unresolved allocation of this manager, or locks an
 // orphan until unlock is called. For one that is released it returns nothing.
-func (m *Manager) lockUnused(reference string) (l *lifecycle, unlock func(), err error) {
-	if l := m.lifecycle(reference); l != nil {
-		if l.orphan {
-			return nil, nil, fault.Errorf(ErrInUse, "allocation %s is being reconciled; try again in a moment", reference)
-		}
-		if l.currentState().inUse() {
+func (m *Manager) lockUnused(ctx context.Context, reference string) (l *lifecycle, unlock func(), err error) {
+	for {
+		recovering := m.inRecovery(reference)
+		switch l = m.lifecycle(reference); {
+		case l != nil && l.currentState().inUse():
 			return nil, nil, fault.Errorf(ErrInUse, "allocation %s is in use; close its session first", reference)
+		case l != nil && !l.orphan:
+			return l, func() {}, nil
+		case l == nil && !recovering:
+			if l, err = m.lockOrphan(reference); err == nil {
+				return l, l.untrack, nil
+			} else if m.find(reference).Status == StatusReleased {
+				err = nil
+			}
+			return nil, nil, err
 		}
-		return l, func() {}, nil
-	}
-	r, lock, err := m.records.lockOrphan(reference)
-	if err != nil {
-		if m.find(reference).Status == StatusReleased {
-			err = nil
+		// This manager is trying it already.
+		if !pause(ctx, m.timing.slotPoll/10) {
+			return nil, nil, context.Cause(ctx)
 		}
-		return nil, nil, err
 	}
-	if r.Status == StatusInUse {
-		r.Status = StatusUnresolved
-	}
-	l = m.newLifecycle(reference, m.logger.With("reference", reference))
-	l.orphan = true
-	if r.identified() {
-		l.setState(StateReleaseUnknown, "", nil)
-	} else {
-		l.setState(StateAllocationUnknown, "", nil)
-	}
-	l.track(r, lock)
-	return l, l.untrack, nil
 }
 
 // find describes one allocation, or returns the zero value.
@@ -217,22 +217,4 @@ func (m *Manager) find(reference string) Allocation {
 		return m.history[i]
 	}
 	return Allocation{}
-}
-
-// accountOf finds the provider, by whatever name, whose credential today is the
-// one that made r. Any other account would say that it knows no such session.
-func (m *Manager) accountOf(ctx context.Context, r record) *account {
-	// A clean-up must work after Ctrl-C too.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), m.timing.release)
-	defer cancel()
-	config := m.settings.Load()
-	for name, provider := range config.Providers {
-		if endpointOf(provider) != r.Endpoint {
-			continue
-		}
-		if account, err := m.account(ctx, config, name); err == nil && account.made(r) {
-			return account
-		}
-	}
-	return nil
 }
