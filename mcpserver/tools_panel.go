@@ -10,14 +10,19 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/toolspec"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 )
 
-// progressInterval is how often a client that asked hears of an allocation.
-const progressInterval = 2 * time.Second
+// A client that asked hears of an allocation every progressInterval, and
+// within progressCheck when a wait for a slot begins, moves on or ends.
+const (
+	progressInterval = 2 * time.Second
+	progressCheck    = 50 * time.Millisecond
+)
 
 var (
 	errCreateTimeout  error = fault.Code("create_timeout")
@@ -155,10 +160,14 @@ func (c *call) awaitOpen(p *panel.Panel, timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(c.ctx, c.limit(cmp.Or(timeout, 24*time.Hour)))
 	defer cancel()
 	var err error
+	var told panel.Info
 	for waiting := true; waiting; waiting = errors.Is(err, panel.ErrAllocating) && ctx.Err() == nil {
-		step, cancel := context.WithTimeout(ctx, progressInterval)
+		step, cancel := context.WithTimeout(ctx, progressCheck)
 		if err = p.Ready(step); errors.Is(err, panel.ErrAllocating) {
-			c.reportProgress(p.Info(c.Caller))
+			if info := p.Info(c.Caller); info.Startup-told.Startup >= progressInterval || info.SlotWait != told.SlotWait { //nolint:errorlint // each event makes a new one
+				c.reportProgress(info)
+				told = info
+			}
 		}
 		cancel()
 	}
@@ -177,12 +186,17 @@ func (c *call) awaitOpen(p *panel.Panel, timeout time.Duration) error {
 }
 
 func (c *call) reportProgress(info panel.Info) {
-	if token := c.request.Params.GetProgressToken(); token != nil {
+	progress := &mcp.ProgressNotificationParams{
+		ProgressToken: c.request.Params.GetProgressToken(), Progress: info.Startup.Seconds(),
+		Message: fmt.Sprintf("%s for %.0f s", cmp.Or(info.Progress, "starting"), info.Startup.Seconds()),
+	}
+	if wait := info.SlotWait; wait != nil {
+		progress.Message = wait.Error()
+		progress.Meta = mcp.Meta{toolspec.WaitKey: toolspec.Failure{Code: codeOf(wait), Message: progress.Message}}
+	}
+	if progress.ProgressToken != nil {
 		// A client that cannot be told has gone, which ends the call anyway.
-		_ = c.request.Session.NotifyProgress(c.ctx, &mcp.ProgressNotificationParams{
-			ProgressToken: token, Progress: info.Startup.Seconds(),
-			Message: fmt.Sprintf("%s for %.0f s", cmp.Or(info.Progress, "starting"), info.Startup.Seconds()),
-		})
+		_ = c.request.Session.NotifyProgress(c.ctx, progress)
 	}
 }
 

@@ -109,6 +109,7 @@ type allocationRow struct {
 	Provider  string         `json:"provider"`
 	Status    session.Status `json:"status"`
 	Message   string         `json:"message"`
+	PanelID   string         `json:"panel_id,omitempty"`
 }
 
 func allocations(c *call, in allocationArguments) (allocationList, error) {
@@ -129,7 +130,7 @@ func allocations(c *call, in allocationArguments) (allocationList, error) {
 				return out, err
 			}
 		}
-		out.Allocations = append(out.Allocations, allocationRow{a.Reference, a.Provider, a.Status, a.Message})
+		out.Allocations = append(out.Allocations, allocationRow{a.Reference, a.Provider, a.Status, a.Message, a.Panel})
 	}
 	if in.Reference != "" && len(out.Allocations) == 0 {
 		return out, fault.Errorf(session.ErrNoSuchAllocation, "you have no allocation of that reference; list them first")

@@ -19,20 +19,22 @@ import (
 type client struct {
 	session *mcp.ClientSession
 	tools   map[string]*jsonschema.Schema
+	slots   *slotWatch
 }
 
 func (r *Runner) dial(ctx context.Context, target string) (*client, error) {
 	if r.Connect == nil {
 		return nil, fault.Errorf(ErrInvalid, "Runner.Connect is not set")
 	}
-	session, err := r.Connect(ctx, target)
+	slots := &slotWatch{}
+	session, err := r.Connect(toolspec.WithProgress(ctx, slots.hear), target)
 	if err != nil {
 		if fault.CodeOf(err) == "" {
 			err = fault.Errorf(ErrServer, "cannot connect to the MCP server: %w", err)
 		}
 		return nil, err
 	}
-	c := &client{session: session, tools: map[string]*jsonschema.Schema{}}
+	c := &client{session: session, tools: map[string]*jsonschema.Schema{}, slots: slots}
 	for tool, err := range session.Tools(ctx, nil) {
 		if err != nil {
 			c.close(ctx)
@@ -81,10 +83,27 @@ func (c *client) send(ctx context.Context, params *mcp.CallToolParams) (*mcp.Cal
 
 // call makes one call, once, and returns its structured content.
 func (c *client) call(ctx context.Context, tool string, args arguments) (*node, error) {
+	return c.callWith(ctx, paramsOf(tool, args))
+}
+
+// callWatching is call for one that may wait for a slot, and tells of that
+// wait. If it fails while waiting, waiting says for what.
+func (c *client) callWatching(ctx context.Context, tool string, args arguments, tell func(string)) (value *node, waiting, err error) {
+	params := paramsOf(tool, args)
+	end := c.slots.begin(params, tell)
+	value, err = c.callWith(ctx, params)
+	return value, end(), err
+}
+
+func paramsOf(tool string, args arguments) *mcp.CallToolParams {
 	if args == nil {
 		args = arguments{}
 	}
-	result, err := c.send(ctx, &mcp.CallToolParams{Name: tool, Arguments: args})
+	return &mcp.CallToolParams{Name: tool, Arguments: args}
+}
+
+func (c *client) callWith(ctx context.Context, params *mcp.CallToolParams) (*node, error) {
+	result, err := c.send(ctx, params)
 	if err != nil {
 		return nil, err
 	}

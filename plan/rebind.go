@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -97,10 +98,13 @@ func (x *run) replacePanels(ctx context.Context, gone []string) error {
 		return nil
 	}
 	x.note("the job's browser is gone, so the remaining steps run in a new one, without its cookies, storage or page")
-	listed, err := x.client.call(ctx, "browser_list", nil)
+	listed, waiting, err := x.client.callWatching(ctx, "browser_list", nil, x.tell)
 	x.panels.note("browser_list", "", listed)
 	if err == nil && len(x.panels.open) != 1 {
 		err = errors.New("the server did not list exactly one")
+	}
+	if err != nil && ctx.Err() != nil && waiting != nil {
+		return fmt.Errorf("%w: the new browser was %w", stopReason(ctx, nil), waiting)
 	}
 	if err != nil {
 		return stopReason(ctx, fault.Errorf(ErrServer, "cannot open a new browser: %w", err))

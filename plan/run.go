@@ -82,9 +82,15 @@ func (x *run) step(actions, files context.Context) error {
 	}
 
 	start := time.Now()
-	value, err := x.client.call(actions, step.Tool, args)
+	value, waiting, err := x.client.callWatching(actions, step.Tool, args, x.tell)
 	result := StepResult{ID: step.ID, Tool: step.Tool, OK: err == nil, ElapsedMillis: time.Since(start).Milliseconds()}
-	if err != nil && actions.Err() != nil {
+	if err != nil && actions.Err() != nil && waiting != nil {
+		x.job.state.Checkpoint.Intent = nil
+		return fmt.Errorf("%w, and %s did not run: it was %w", stopReason(actions, nil), label, waiting)
+	}
+	if gotNoSlot(err) {
+		x.job.state.Checkpoint.Intent = nil // a resume may call it again
+	} else if err != nil && actions.Err() != nil {
 		return fmt.Errorf("%w during %s, which may still have run", stopReason(actions, nil), label)
 	}
 	if err != nil {
@@ -111,8 +117,10 @@ func (x *run) step(actions, files context.Context) error {
 // note tells the user now, and in the report.
 func (x *run) note(text string) {
 	x.report.Notes = append(x.report.Notes, text)
-	x.emit(Event{Note: text})
+	x.tell(text)
 }
+
+func (x *run) tell(text string) { x.emit(Event{Note: text}) }
 
 func (x *run) record(result StepResult) {
 	x.next++

@@ -13,6 +13,7 @@ import (
 
 	"github.com/horizon-browser/sdk/credentials"
 	"github.com/horizon-browser/sdk/remote"
+	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/session/browser"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 )
@@ -52,6 +53,7 @@ no server or tunnel. With --json the result has no secrets and suits a bug repor
 				return a.checkDevice(cmd.Context(), device, asJSON)
 			}
 			config, findings := a.examineConfig()
+			findings = append(findings, examineRoot(len(config.Targets) > 0)...)
 			findings = append(findings, examineProviders(cmd.Context(), config)...)
 			findings = append(findings, examineTargets(config.WithDefaults())...)
 			findings = append(findings, examineBrowsers(len(config.Targets) > 0)...)
@@ -100,6 +102,18 @@ func (a *app) examineConfig() (remote.Config, []finding) {
 		result = finding{check, verdictWarn, path + " has no targets under browser.remote; `horizon-browser init PROVIDER --print` shows some"}
 	}
 	return config, []finding{result}
+}
+
+// examineRoot says nothing of a root that works. Local browsers can do without one.
+func examineRoot(hasTargets bool) []finding {
+	switch err := session.CheckRoot(""); {
+	case err == nil:
+		return nil
+	case hasTargets:
+		return []finding{{"root", verdictFail, err.Error()}}
+	default:
+		return []finding{{"root", verdictWarn, err.Error()}}
+	}
 }
 
 func examineProviders(ctx context.Context, config remote.Config) (findings []finding) {

@@ -102,7 +102,7 @@ func (h *host) start(flags *hostFlags) error {
 func (h *host) closePanels() error {
 	for _, p := range h.panels.Panels(panel.User) {
 		if info := p.Info(panel.User); info.RemoteTarget != "" && mayHoldDevice(info) {
-			fmt.Fprintln(h.app.stderr, "Releasing remote devices, for up to 35 s once each has arrived. A second Ctrl-C leaves that to the next run.")
+			fmt.Fprintln(h.app.stderr, "Releasing remote devices, for up to 35 s; one that is on its way is waited for. A second Ctrl-C leaves that to the next run.")
 			break
 		}
 	}
@@ -110,7 +110,7 @@ func (h *host) closePanels() error {
 }
 
 func mayHoldDevice(info panel.Info) bool {
-	return info.Open() || info.State == panel.Closing || errors.Is(info.Err, session.ErrAllocationUnknown)
+	return (info.Open() || info.State == panel.Closing) && info.SlotWait == nil || errors.Is(info.Err, session.ErrAllocationUnknown)
 }
 
 // close releases the devices and ends the browsers of a host inside the process.

@@ -32,14 +32,27 @@ func (a *app) addSessionCommands(root *cobra.Command) {
 type allocationsAction func(ctx context.Context, manager *session.Manager, references []string) ([]session.Allocation, error)
 
 func (a *app) listAllocationsCommand() *cobra.Command {
-	return a.printingAllocations(&cobra.Command{
+	var fleet bool
+	cmd := a.printingAllocations(&cobra.Command{
 		Use:     "list",
 		Short:   "List the allocations that are in use or unresolved, without contacting a provider",
-		Example: "  horizon-browser allocations list --json",
-		Args:    cobra.NoArgs,
-	}, func(_ context.Context, manager *session.Manager, _ []string) ([]session.Allocation, error) {
-		return manager.Allocations()
+		Example: "  horizon-browser allocations list --json\n  horizon-browser allocations list --fleet --quota redis://quota.internal",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if fleet && a.sharedQuotaURL() == "" {
+				return fault.Errorf(errUsage, "--fleet needs --quota or %s", quotaVariable)
+			}
+			return cobra.NoArgs(cmd, args)
+		},
+	}, func(ctx context.Context, manager *session.Manager, _ []string) ([]session.Allocation, error) {
+		own, err := manager.Allocations()
+		if err != nil || !fleet {
+			return own, err
+		}
+		others, err := manager.OtherLeases(ctx)
+		return append(own, others...), err
 	})
+	cmd.Flags().BoolVar(&fleet, "fleet", false, "also list the slots that other machines have in the shared quota")
+	return cmd
 }
 
 func (a *app) reconcileCommand() *cobra.Command {
@@ -102,23 +115,27 @@ The exit code is 1 if a device may still be held.`,
 
 func (a *app) forgetCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "forget REFERENCE",
-		Short: "Drop an allocation that can never be resolved, and free its slot",
-		Long: `Drop an allocation that can never be resolved, and free its slot. Nothing is sent to
-the provider, so first check on its dashboard that the session, whose name contains
-the reference, has ended.`,
-		Example: "  horizon-browser allocations forget k3vq7mzt2xw5ab4c",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		Use:   "forget REFERENCE...",
+		Short: "Drop allocations that can never be resolved, and free their slots",
+		Long: `Drop allocations that can never be resolved, and free their slots. Nothing is sent to
+the provider, so first check on its dashboard that each session, whose name contains
+the reference, has ended. With a shared quota, this also frees the slot of a machine
+that has gone.`,
+		Example: "  horizon-browser allocations forget k3vq7mzt2xw5ab4c p6hd2wq4ny7rc3em",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, references []string) error {
 			manager, err := a.manager()
 			if err != nil {
 				return err
 			}
-			if err := errors.Join(manager.Forget(cmd.Context(), args[0]), manager.Close(cmd.Context())); err != nil {
-				return err
-			}
-			fmt.Fprintf(a.stderr, "Forgot %s. If its session is still running, only the provider will end it.\n", args[0])
-			return nil
+			_, err = eachAllocation(cmd.Context(), references, func(ctx context.Context, reference string) (session.Allocation, error) {
+				err := manager.Forget(ctx, reference)
+				if err == nil {
+					fmt.Fprintf(a.stderr, "Forgot %s. If its session is still running, only the provider will end it.\n", reference)
+				}
+				return session.Allocation{}, err
+			})
+			return errors.Join(err, manager.Close(cmd.Context()))
 		},
 	}
 }
@@ -166,6 +183,8 @@ func allocationTable(allocations []session.Allocation) [][]string {
 		process, age := "running", ""
 		if allocation.Orphaned {
 			process = "gone"
+		} else if allocation.Status == session.StatusElsewhere {
+			process = "unknown"
 		}
 		if !allocation.Created.IsZero() {
 			age = time.Since(allocation.Created).Round(time.Second).String()

@@ -39,17 +39,21 @@ func TestAllocationCommands(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exitsCommand,
-			// start-owner ARG... runs the program until it has a device and sends it a command, which hangs.
+			// start-owner ARG... runs the program until it has a device and sends it any command, which hangs.
 			"start-owner": func(ts *testscript.TestScript, _ bool, args []string) {
-				struck := hub.Inject(webdrivertest.Fault{Command: "POST /session/*/execute/*", Hold: t.Context().Done()})
+				struck := hub.Inject(webdrivertest.Fault{Skip: 1, Hold: t.Context().Done()})
 				owner = exec.CommandContext(t.Context(), "horizon-browser", args...)
 				owner.Dir = ts.MkAbs(".")
 				owner.Env = append(os.Environ(), privatefile.RootVariable+"="+owner.Dir, "GRID_KEY=right-key")
+				var said strings.Builder
+				owner.Stderr = &said
 				ts.Check(owner.Start())
 				select {
 				case <-struck:
 				case <-time.After(time.Minute):
-					ts.Fatalf("the program sent no command")
+					_ = owner.Process.Kill()
+					_ = owner.Wait() // it reports the kill
+					ts.Fatalf("the program sent no command:\n%s", &said)
 				}
 			},
 			"kill-owner": func(ts *testscript.TestScript, _ bool, _ []string) {

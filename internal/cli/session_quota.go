@@ -13,10 +13,12 @@ import (
 // quotaVariable stands in for --quota, and keeps a password off the command line.
 const quotaVariable = "HORIZON_BROWSER_QUOTA"
 
+func (a *app) sharedQuotaURL() string { return cmp.Or(a.quotaURL, os.Getenv(quotaVariable)) }
+
 // leaser returns the shared quota that the user chose, or nil for slot files.
 // It lasts as long as the process.
 func (a *app) leaser() (quota.SlotLeaser, error) {
-	url := cmp.Or(a.quotaURL, os.Getenv(quotaVariable))
+	url := a.sharedQuotaURL()
 	if url == "" {
 		return nil, nil
 	}

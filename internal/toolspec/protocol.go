@@ -9,6 +9,8 @@ const (
 	CheckCapability = "horizon-browser/check"
 	// FailureKey holds a [Failure] in the _meta of a failed call's result.
 	FailureKey = "horizon-browser/failure"
+	// WaitKey holds a [Failure] in the _meta of a progress notification: why the call is waiting for a slot.
+	WaitKey = "horizon-browser/wait"
 )
 
 // A Failure is a tool's error as data.

@@ -232,7 +232,7 @@ func (h *Host) Panel(c Caller, id string) (*Panel, error) {
 var errHostClosed = fault.Errorf(ErrClosed, "the host has shut down")
 
 // Close interrupts every call, releases every device and ends every browser,
-// all at once: within 35 seconds, or a minute if a device has yet to arrive.
+// all at once: within 35 seconds.
 // Its error tells what may be left.
 func (h *Host) Close() error {
 	h.mu.Lock()

@@ -46,6 +46,8 @@ type Info struct {
 	HandoffBy     Caller `json:"-"`
 	// Progress is the stage of an allocation, in words.
 	Progress string `json:"-"`
+	// SlotWait says why the panel waits for a slot, or was waiting when it ended. It has then asked for no device.
+	SlotWait error `json:"-"`
 	// Startup is how long the panel took to open, or has taken so far.
 	Startup time.Duration `json:"-"`
 	// CreationID names the panel's creation in the audit.
@@ -81,7 +83,10 @@ func (p *Panel) Info(c Caller) Info {
 	}
 	info.OwnedByCaller = p.lease.owner == c.Actor && p.lease.held()
 	info.Visible, info.UserActive, info.Changes, info.Progress = !p.hidden, p.userActive(), p.changes, string(p.progress)
-	info.Release = p.release
+	info.Release, info.SlotWait = p.release, p.slotWait
+	if p.slotWait != nil && info.State == Allocating {
+		info.Progress = "waiting for a slot"
+	}
 	if info.HandoffPending = p.handoff.pending(); info.HandoffPending {
 		info.HandoffReason, info.HandoffBy = p.host.Mask(p.handoff.reason), p.handoff.by
 	}

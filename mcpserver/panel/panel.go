@@ -47,6 +47,7 @@ type Panel struct {
 	changes     int
 	saved       map[string]int // files, by extension
 	progress    session.State
+	slotWait    error
 	release     session.State
 }
 
@@ -115,7 +116,7 @@ func (p *Panel) browserOptions() browser.Options {
 	opts.Timeout = cmp.Or(opts.Timeout, time.Minute) // each call's deadline is its real limit
 	opts.FilesDir = filepath.Join(p.host.filesDir, p.id)
 	opts.Session.Orientation, opts.Session.WaitForSlot = req.Orientation, req.WaitForSlot
-	opts.Session.Owner, opts.Session.Workspace = p.creator.Actor, p.creator.Workspace
+	opts.Session.Owner, opts.Session.Workspace, opts.Session.Panel = p.creator.Actor, p.creator.Workspace, p.id
 	opts.Session.OnEvent = func(event session.Event) {
 		p.noteEvent(event)
 		if forward := p.host.browser.Session.OnEvent; forward != nil {
@@ -134,6 +135,11 @@ func (p *Panel) noteEvent(event session.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.progress = event.State
+	if event.WaitsForSlot() {
+		p.slotWait = fault.Errorf(event.Err, "%s", event.Message)
+	} else if event.State == session.StateAllocating {
+		p.slotWait = nil
+	}
 	if event.State == session.StateReleased || event.State == session.StateReleasedUnverified {
 		p.release = event.State
 	}

@@ -99,7 +99,8 @@ func (c jobConnection) Close() error {
 
 func connect(ctx context.Context, conn io.ReadWriteCloser) (*mcp.ClientSession, error) {
 	client := mcp.NewClient(&mcp.Implementation{Name: "horizon-browser-plan", Version: "1"}, &mcp.ClientOptions{
-		Capabilities: &mcp.ClientCapabilities{Experimental: map[string]any{toolspec.PlanCapability: struct{}{}}},
+		Capabilities:                &mcp.ClientCapabilities{Experimental: map[string]any{toolspec.PlanCapability: struct{}{}}},
+		ProgressNotificationHandler: toolspec.ProgressHandler(ctx),
 	})
 	session, err := client.Connect(ctx, &mcp.IOTransport{Reader: conn, Writer: conn}, nil)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/mcpserver/planhost"
 	"github.com/horizon-browser/sdk/plan"
+	"github.com/horizon-browser/sdk/quota"
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/session/browser"
 	"github.com/horizon-browser/sdk/session/page"
@@ -61,6 +62,22 @@ func TestAFailedStepMatchesTheSessionsErrors(t *testing.T) {
 				t.Errorf("http %d, matched against %v: %v", fault.Status, sentinel, err)
 			}
 		}
+	}
+}
+
+func TestAStepThatGotNoSlotIsNotUncertain(t *testing.T) {
+	runner := runnerOn(t, webdrivertest.NewHub(webdrivertest.Options{}))
+	p, err := plan.Read(strings.NewReader(`{"version":1,"steps":[{"id":"one","tool":"browser_create"},
+		{"id":"two","tool":"browser_create","arguments":{"allow_additional":true}}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	report, err := runner.Run(t.Context(), p, hubconfig.Target)
+	if !errors.Is(err, quota.ErrFull) {
+		t.Fatal(err)
+	}
+	if _, err := runner.Resume(t.Context(), report.JobID, plan.ResumeOptions{}); err != nil {
+		t.Error(err)
 	}
 }
 
