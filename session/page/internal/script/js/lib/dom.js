@@ -6,8 +6,13 @@
 import { cache } from "./state.js";
 import { collapse } from "./text.js";
 
-/** @type {(node: Node | EventTarget | null) => El} */
-export const asElement = (node) => /** @type {El} */ (node);
+/**
+ * A declaration, because esbuild then removes its calls.
+ * @param {Node | EventTarget | null} node
+ */
+export function asElement(node) {
+  return /** @type {El} */ (node);
+}
 
 /** @type {(node: Node) => Window & typeof globalThis} */
 export const windowOf = (node) => /** @type {Window & typeof globalThis} */ ((/** @type {Document} */ (/** @type {unknown} */ (member(node, "ownerDocument"))) || document).defaultView || window);
