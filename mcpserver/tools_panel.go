@@ -14,6 +14,7 @@ import (
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session"
+	"github.com/horizon-browser/sdk/session/page"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 )
 
@@ -92,13 +93,30 @@ type createArguments struct {
 	Visible         bool               `json:"visible" default:"true"`
 	AllowAdditional bool               `json:"allow_additional" help:"Needed if you already have a panel"`
 	TimeoutMillis   int                `json:"timeout_millis" clamp:"5000 60000"`
+
+	Latitude    *float64 `json:"latitude"`
+	Longitude   *float64 `json:"longitude"`
+	ColorScheme string   `json:"color_scheme" enum:"light dark"`
+	Locale      string   `json:"locale" bytes:"128"`
+	TimeZone    string   `json:"time_zone" bytes:"128"`
+}
+
+func (in *createArguments) surroundings() page.Surroundings {
+	s := page.Surroundings{ColorScheme: in.ColorScheme, Locale: in.Locale, TimeZone: in.TimeZone}
+	if in.Latitude != nil {
+		s.Location = &page.Location{Latitude: *in.Latitude, Longitude: *in.Longitude}
+	}
+	return s
 }
 
 func (in *createArguments) check() error {
 	if in.Target != "" && in.Backend != "" {
 		return invalid("give target or backend, not both")
 	}
-	return nil
+	if (in.Latitude == nil) != (in.Longitude == nil) {
+		return invalid("give both latitude and longitude")
+	}
+	return in.surroundings().Check("")
 }
 
 func (in *createArguments) confine(host *panel.Host) (err error) {
@@ -119,7 +137,7 @@ type created struct {
 func create(c *call, in createArguments) (created, error) {
 	req := panel.Request{
 		Target: in.Target, Orientation: in.Orientation, Backend: in.Backend, URL: in.URL,
-		Hidden: !in.Visible, AllowAdditional: in.AllowAdditional,
+		Hidden: !in.Visible, AllowAdditional: in.AllowAdditional, Surroundings: in.surroundings(),
 	}
 	if c.First != nil {
 		req.WaitForSlot = c.First.WaitForSlot && !in.AllowAdditional // else it might wait for its own slot

@@ -11,7 +11,7 @@ import (
 func windowTools() []tool {
 	return []tool{
 		define("dialog", destructive, "Answer the open alert, confirm or prompt.", answerDialog),
-		define("tabs", destructive, "List, select or close tabs.", tabs),
+		define("tabs", destructive, "List, open, select or close tabs.", tabs),
 		define("resize", sets, "Set a local browser's viewport in CSS pixels, or reset it.", resize),
 		define("orientation", sets, "Rotate a remote device, and verify it.", rotate),
 	}
@@ -55,29 +55,43 @@ func answerDialog(c *call, in dialogArguments) (answered, error) {
 
 type tabArguments struct {
 	timed
-	Operation string `json:"operation" default:"list" enum:"list select close"`
+	Operation string `json:"operation" default:"list" enum:"list open select close"`
+	URL       string `json:"url" bytes:"8192"`
 	TabID     string `json:"tab_id" bytes:"128" help:"close defaults to the current tab"`
 }
 
 func (in *tabArguments) check() error {
-	if in.Operation == "select" && in.TabID == "" || in.Operation == "list" && in.TabID != "" {
-		return invalid("select needs tab_id, and list takes none")
+	if in.Operation == "select" && in.TabID == "" || (in.Operation == "list" || in.Operation == "open") && in.TabID != "" {
+		return invalid("select needs tab_id, and list and open take none")
+	}
+	if in.Operation != "open" && in.URL != "" {
+		return invalid("only open takes a url")
 	}
 	return nil
+}
+
+func (in *tabArguments) confine(host *panel.Host) (err error) {
+	if in.URL != "" {
+		in.URL, err = host.ConfineURL(in.URL)
+	}
+	return err
 }
 
 type tabList struct {
 	*receipt
 	Tabs []page.Tab `json:"tabs,omitempty"`
-	// Tab is the one that was selected.
+	// Tab is the one that was opened or selected.
 	Tab    *page.Tab `json:"tab,omitempty"`
 	Closed bool      `json:"closed,omitempty"`
 }
 
 func tabs(c *call, in tabArguments) (tabList, error) {
 	out := tabList{receipt: &c.receipt}
-	err := c.act(in.timed, panel.Action{Type: "tabs", Operation: in.Operation}, func(ctx context.Context, b *browser.Browser) (err error) {
+	err := c.act(in.timed, panel.Action{Type: "tabs", Operation: in.Operation, Destination: in.URL}, func(ctx context.Context, b *browser.Browser) (err error) {
 		switch in.Operation {
+		case "open":
+			out.Tab = new(page.Tab)
+			*out.Tab, err = b.OpenTab(ctx, in.URL)
 		case "select":
 			out.Tab = new(page.Tab)
 			*out.Tab, err = b.SelectTab(ctx, in.TabID)

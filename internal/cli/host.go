@@ -16,6 +16,7 @@ import (
 	"github.com/horizon-browser/sdk/mcpserver/planhost"
 	"github.com/horizon-browser/sdk/plan"
 	"github.com/horizon-browser/sdk/session"
+	"github.com/horizon-browser/sdk/session/page"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 )
 
@@ -75,6 +76,11 @@ func (h *host) start(flags *hostFlags) error {
 		return err
 	}
 	opts.Local = launch.Options{Backend: launch.Backend(flags.backend), Visible: flags.visible, Phone: flags.emulate != ""}
+	if flags.storage != "" {
+		if opts.Storage, err = page.ReadStorage(flags.storage); err != nil {
+			return fault.Errorf(errUsage, "--storage: %w", err)
+		}
+	}
 	if flags.ephemeral {
 		if h.dir, err = os.MkdirTemp("", "horizon-browser-"); err != nil {
 			return err

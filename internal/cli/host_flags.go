@@ -17,6 +17,7 @@ type hostFlags struct {
 	backend, emulate string
 	visible          bool
 	secrets          []string
+	storage          string
 	ephemeral        bool
 	connect          bool
 	console          consoleFlags
@@ -29,7 +30,7 @@ type hostFlags struct {
 }
 
 // configuringFlags are those that only a host inside this process can obey.
-var configuringFlags = []string{"config", "quota", "target", "backend", "emulate", "visible", "secret", "ephemeral", "console", "console-port", "save-plan"}
+var configuringFlags = []string{"config", "quota", "target", "backend", "emulate", "visible", "secret", "storage", "ephemeral", "console", "console-port", "save-plan"}
 
 // add gives cmd the flags that configure a host inside the process.
 func (f *hostFlags) add(cmd *cobra.Command) {
@@ -40,6 +41,7 @@ func (f *hostFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.emulate, "emulate", "", "make the local Chromium a `phone`")
 	flags.BoolVar(&f.visible, "visible", false, "show the local browser's window")
 	flags.StringArrayVar(&f.secrets, "secret", nil, "let a fill type environment variable NAME into pages of ORIGIN, given as `NAME=ORIGIN`")
+	flags.StringVar(&f.storage, "storage", "", "start each browser from the login that browser_storage saved in this `file`")
 	flags.BoolVar(&f.ephemeral, "ephemeral", false, "keep jobs, screenshots and profiles in a temporary folder that is removed at exit")
 	f.console.add(cmd)
 	for name, values := range map[string][]string{"backend": {"chromium", "firefox", "safari"}, "emulate": {"phone"}} {

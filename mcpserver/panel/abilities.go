@@ -14,6 +14,8 @@ type Abilities struct {
 	Capabilities      []string            `json:"capabilities"`
 	Support           page.Support        `json:"support"`
 	NetworkCapture    page.CaptureSupport `json:"network_capture"`
+	// Storage says what the browser took of the saved login that the host starts each with.
+	Storage page.StorageSummary `json:"storage,omitzero"`
 }
 
 func (p *Panel) abilities() Abilities {
@@ -27,6 +29,8 @@ func (p *Panel) abilities() Abilities {
 		Support: page.Support{
 			DOM: unverified, Touch: unverified, Screenshot: unverified, LiveView: unverified,
 			NetworkCapture: unverified, ResponseBodies: unverified, Recording: page.Unsupported, Orientation: unverified,
+			Downloads: unverified, OpenTab: unverified, HTTPOnlyCookies: unverified,
+			Location: unverified, ColorScheme: unverified, Locale: unverified, TimeZone: unverified,
 		},
 	}
 	if !isClosed(p.ready) || p.browser == nil {
@@ -34,6 +38,7 @@ func (p *Panel) abilities() Abilities {
 	}
 	b := p.browser
 	a.Support, a.NetworkCapture = b.Support(), b.CaptureSupport()
+	a.Storage = b.Restored()
 	offer := func(condition bool, capabilities ...string) {
 		if condition {
 			a.Capabilities = append(a.Capabilities, capabilities...)

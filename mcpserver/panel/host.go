@@ -19,6 +19,7 @@ import (
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/session/browser"
+	"github.com/horizon-browser/sdk/session/page"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 )
 
@@ -137,6 +138,8 @@ type Request struct {
 	Backend launch.Backend
 	// URL is the first page.
 	URL string
+	// Surroundings, unless they are empty, take the place of the host's.
+	Surroundings page.Surroundings
 	// Hidden keeps the panel out of the console's way.
 	Hidden bool
 	// AllowAdditional lets a caller that has a panel open another. One for a

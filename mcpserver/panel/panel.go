@@ -114,6 +114,7 @@ func (p *Panel) browserOptions() browser.Options {
 	opts, req := p.host.browser, p.request
 	opts.URL, opts.KeepOnFailedURL, opts.Mask = req.URL, true, p.host.Mask
 	opts.Timeout = cmp.Or(opts.Timeout, time.Minute) // each call's deadline is its real limit
+	opts.Surroundings = cmp.Or(req.Surroundings, opts.Surroundings)
 	opts.FilesDir = filepath.Join(p.host.filesDir, p.id)
 	opts.Session.Orientation, opts.Session.WaitForSlot = req.Orientation, req.WaitForSlot
 	opts.Session.Owner, opts.Session.Workspace, opts.Session.Panel = p.creator.Actor, p.creator.Workspace, p.id

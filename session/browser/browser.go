@@ -20,8 +20,11 @@ package browser
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -45,6 +48,7 @@ type Browser struct {
 	// release gives back everything that Open took.
 	release func(context.Context) error
 
+	restored page.StorageSummary
 	first    page.Navigation
 	firstErr error
 
@@ -63,6 +67,9 @@ func Open(ctx context.Context, target string, opts Options) (*Browser, error) {
 			return nil, err
 		}
 	}
+	if err := opts.Surroundings.Check(""); err != nil {
+		return nil, err
+	}
 	b := &Browser{logger: cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))}
 	var orientation page.Orientation
 	var err error
@@ -76,10 +83,30 @@ func Open(ctx context.Context, target string, opts Options) (*Browser, error) {
 	}
 	// Without BiDi there are no events, and the calls that need them say so.
 	_ = b.Listen(ctx)
-	if err := b.loadFirstPage(ctx, opts, orientation); err != nil {
+	if err = b.furnish(ctx, opts); err == nil {
+		err = b.loadFirstPage(ctx, opts, orientation)
+	}
+	if err != nil {
 		return nil, errors.Join(err, b.Close(ctx))
 	}
 	return b, nil
+}
+
+// furnish gives the browser what the first page must find.
+func (b *Browser) furnish(ctx context.Context, opts Options) (err error) {
+	if opts.Surroundings != (page.Surroundings{}) {
+		err = b.SetSurroundings(ctx, opts.Surroundings)
+	}
+	if err != nil || opts.Storage == nil {
+		return err
+	}
+	loading, cancel := context.WithTimeout(ctx, 2*firstPageTime)
+	defer cancel()
+	b.restored, err = b.LoadStorage(loading, opts.Storage)
+	for _, gap := range b.restored.Gaps {
+		b.logger.WarnContext(ctx, "storage not fully restored", "gap", gap)
+	}
+	return err
 }
 
 func (b *Browser) startLocal(ctx context.Context, opts Options) error {
@@ -91,8 +118,18 @@ func (b *Browser) startLocal(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
-	b.backend, b.release = local.Backend(), local.Close
-	b.Page = page.New(page.Direct(local.Session()), opts.page())
+	pageOptions := opts.page()
+	pageOptions.DownloadDir = filepath.Join(cmp.Or(opts.FilesDir, local.Dir()), "downloads-"+strings.ToLower(rand.Text()[:8]))
+	_, errNoFilesDir := os.Stat(opts.FilesDir)
+	b.backend, b.release = local.Backend(), func(ctx context.Context) error {
+		err := local.Close(ctx)
+		// The folders that were made for downloads go, unless they hold something.
+		if os.Remove(pageOptions.DownloadDir) == nil && errNoFilesDir != nil {
+			_ = os.Remove(opts.FilesDir)
+		}
+		return err
+	}
+	b.Page = page.New(page.Direct(local.Session()), pageOptions)
 	return nil
 }
 
@@ -108,6 +145,9 @@ func (b *Browser) startRemote(ctx context.Context, name string, opts Options) (p
 	}
 	opts.Session.Target = name
 	target, err := manager.Target(ctx, name)
+	if err == nil {
+		err = opts.Surroundings.Check(target.PlatformName)
+	}
 	if err == nil {
 		b.remote, err = manager.Open(ctx, opts.Session)
 	}
@@ -140,8 +180,9 @@ func backendOf(platformName, browserName string) launch.Backend {
 
 func (b *Browser) loadFirstPage(ctx context.Context, opts Options, orientation page.Orientation) error {
 	address := opts.URL
-	if orientation != "" {
-		address = cmp.Or(address, "about:blank") // a provider's start page proves nothing
+	// A provider's start page proves no orientation, and loading storage ends on a page of its own.
+	if orientation != "" || opts.Storage != nil {
+		address = cmp.Or(address, "about:blank")
 	}
 	if address == "" {
 		return ctx.Err()
@@ -173,11 +214,15 @@ func (b *Browser) loadFirstPage(ctx context.Context, opts Options, orientation p
 // FirstPage returns the outcome of loading [Options.URL].
 func (b *Browser) FirstPage() (page.Navigation, error) { return b.first, b.firstErr }
 
+// Restored says what was made of [Options.Storage], and what the browser could not take.
+func (b *Browser) Restored() page.StorageSummary { return b.restored }
+
 // Backend returns the family of the browser.
 func (b *Browser) Backend() launch.Backend { return b.backend }
 
 // Session returns the remote session, with its device's identity, deadline and
-// artifacts, or nil for a local browser.
+// artifacts, or nil for a local browser. For raw commands on either kind, see
+// [page.Page.WebDriver].
 func (b *Browser) Session() *session.Session { return b.remote }
 
 // Err returns why a remote session has ended, as it does by itself at its

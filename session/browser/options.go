@@ -31,7 +31,12 @@ type Options struct {
 	KeepOnFailedURL bool
 	// Timeout is how long an action waits for the page. The default is 15 seconds.
 	Timeout time.Duration
-	// FilesDir holds network captures. The default is the temporary folder.
+	// Surroundings are set before the first page. If the browser lacks one, Open fails.
+	Surroundings page.Surroundings
+	// Storage, if set, is loaded before the first page; see [Browser.Restored].
+	Storage *page.Storage
+	// FilesDir holds network captures and downloads. By default captures go to
+	// the temporary folder, and downloads to one that is removed at Close.
 	FilesDir string
 	// Mask, if set, is applied to console messages and to what captures write.
 	Mask func(string) string

@@ -28,6 +28,8 @@ type browser struct {
 	outlines outlines
 	versions versions
 
+	surroundings surroundings
+
 	loadFailed  bool // the last navigation ended on an error page
 	evaluations int
 }

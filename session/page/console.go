@@ -107,6 +107,12 @@ func (b *consoleBuffer) add(params json.RawMessage, mask func(string) string) {
 	b.messages = b.messages[max(0, len(b.messages)-consoleKept):]
 }
 
+func (b *consoleBuffer) clear() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.last, b.messages = 0, nil
+}
+
 func (b *consoleBuffer) read(opts ConsoleOptions) ConsoleLog {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -16,19 +16,24 @@ import (
 // Cookies returns the cookies that the page's address would be sent.
 func (p *Page) Cookies(ctx context.Context) (cookies []webdriver.Cookie, err error) {
 	err = p.doAtTop(ctx, func(ctx context.Context, b *browser) error {
-		var listed []struct {
-			webdriver.Cookie
-			// Expires is how iOS gives the expiry, in milliseconds.
-			Expires float64 `json:"expires"`
-		}
-		err := b.wd.Do(ctx, http.MethodGet, "/cookie", nil, &listed)
-		cookies = make([]webdriver.Cookie, len(listed))
-		for i, each := range listed {
-			cookies[i] = each.Cookie
-			cookies[i].Expiry = cmp.Or(each.Expiry, max(each.Expires/1000, 0))
-		}
+		cookies, err = listCookies(ctx, b)
 		return err
 	})
+	return cookies, err
+}
+
+func listCookies(ctx context.Context, b *browser) ([]webdriver.Cookie, error) {
+	var listed []struct {
+		webdriver.Cookie
+		// Expires is how iOS gives the expiry, in milliseconds.
+		Expires float64 `json:"expires"`
+	}
+	err := b.wd.Do(ctx, http.MethodGet, "/cookie", nil, &listed)
+	cookies := make([]webdriver.Cookie, len(listed))
+	for i, each := range listed {
+		cookies[i] = each.Cookie
+		cookies[i].Expiry = cmp.Or(each.Expiry, max(each.Expires/1000, 0))
+	}
 	return cookies, err
 }
 
@@ -38,13 +43,22 @@ func (p *Page) SetCookie(ctx context.Context, cookie webdriver.Cookie) error {
 	if cookie.Name == "" {
 		return fault.Errorf(ErrInvalidInput, "a cookie needs a name")
 	}
-	return p.doAtTop(ctx, func(ctx context.Context, b *browser) error {
-		if b.platform.cookiesByScript {
-			return setCookieByScript(ctx, b, cookie)
-		}
-		return b.wd.AddCookie(ctx, cookie)
-	})
+	return p.doAtTop(ctx, func(ctx context.Context, b *browser) error { return addCookie(ctx, b, cookie) })
 }
+
+func addCookie(ctx context.Context, b *browser, cookie webdriver.Cookie) (err error) {
+	if b.platform.cookiesByScript {
+		err = setCookieByScript(ctx, b, cookie)
+	} else {
+		err = b.wd.AddCookie(ctx, cookie)
+	}
+	if cookie.HTTPOnly {
+		b.known.learn(err, httpOnlyCookies)
+	}
+	return err
+}
+
+func httpOnlyCookies(s *Support) *Level { return &s.HTTPOnlyCookies }
 
 type cookieArgs struct {
 	Pair       string `json:"pair"`

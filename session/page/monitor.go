@@ -20,8 +20,9 @@ type monitor struct {
 	mu   sync.Mutex
 	link atomic.Pointer[eventLink]
 
-	console consoleBuffer
-	capture atomic.Pointer[capture] // the latest, running or not
+	console   consoleBuffer
+	downloads downloadLog
+	capture   atomic.Pointer[capture] // the latest, running or not
 }
 
 // eventLink is a BiDi connection that has answered a subscription.
@@ -74,6 +75,7 @@ func (p *Page) listen(ctx context.Context) (*eventLink, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	p.watchDownloads(ctx, link)
 	m.link.Store(link)
 	p.known.setSupport(func(s *Support) { s.NetworkCapture, s.ResponseBodies = Supported, Unverified })
 	return link, nil
@@ -95,6 +97,8 @@ func (m *monitor) liveLink() *eventLink {
 func (p *Page) handleEvent(event bidi.Event) {
 	if event.Method == "log.entryAdded" {
 		p.monitor.console.add(event.Params, p.secrets.mask)
+	} else if event.Method == downloadBegan || event.Method == downloadEnded {
+		p.monitor.downloads.handle(event, p.secrets)
 	} else if c := p.monitor.capture.Load(); c != nil {
 		c.handle(event)
 	}

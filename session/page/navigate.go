@@ -138,6 +138,9 @@ func dispatch(ctx context.Context, b *browser, nav *Navigation) error {
 }
 
 func navigate(ctx context.Context, b *browser, nav *Navigation) error {
+	if err := b.surroundings.beforeVisit(ctx, nav.RequestedURL); err != nil {
+		return err
+	}
 	// Going to a fragment of the page, or from one blank page to another, makes no new document.
 	staysIn := func(address string) bool {
 		return (strings.Contains(nav.RequestedURL, "#") || nav.RequestedURL == "about:blank") && samePage(address, nav.RequestedURL)

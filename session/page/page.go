@@ -46,6 +46,9 @@ type Options struct {
 	Platform string
 	// Dir holds the files of network captures.
 	Dir string
+	// DownloadDir is where a local browser saves downloads, from [Page.Listen] on.
+	// Without it they are unsupported.
+	DownloadDir string
 	// Mask, if set, takes secrets out of all text from the page before it is
 	// returned or stored. Those typed through the page are always masked.
 	Mask func(text string) string

@@ -37,6 +37,9 @@ type platform struct {
 	typesByActions       bool
 	filesByScript        bool
 	cookiesByScript      bool
+	tabsByScript         bool
+	windowsForTabs       bool
+	fixedSurroundings    bool // nothing can change the location, color scheme, locale or time zone
 	framesFocusedByClick bool // a cross-origin frame takes the focus only by a click, even if it claims to have it
 }
 
@@ -70,6 +73,7 @@ func platformOf(opts Options, capabilities webdriver.Capabilities) platform {
 		p.keysByScript = true                      // Key actions type nothing, and Send Keys clicks its element first.
 		p.filesByScript = true                     // The driver takes no files.
 		p.cookiesByScript = true                   // The driver drops attributes, and reports expiry its own way.
+		p.tabsByScript, p.fixedSurroundings = true, true
 	case system == "android": // Appium passes commands to chromedriver, but few capabilities.
 		p.setLimits = true
 		p.dismissesDialogs = true // chromedriver never gets "unhandledPromptBehavior".
@@ -78,6 +82,7 @@ func platformOf(opts Options, capabilities webdriver.Capabilities) platform {
 	case name == "minibrowser": // WebKitGTK
 		p.scriptSilence = 3 * time.Second // It may never answer a script that meets a navigation.
 		p.typesByActions = true           // Its Send Keys drops emoji.
+		p.windowsForTabs = true           // A tab that its driver opens takes no input.
 		p.framesFocusedByClick = true
 	case name == "safari":
 		p.framesFocusedByClick = true

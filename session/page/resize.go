@@ -3,7 +3,6 @@ package page
 import (
 	"context"
 	"errors"
-	"net/http"
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
@@ -63,10 +62,9 @@ func (g geometry) size() Size { return Size{g.InnerWidth, g.InnerHeight} }
 
 func setViewport(ctx context.Context, b *browser, g geometry, size Size) error {
 	// A Chromium window cannot be as narrow as a phone, so its viewport is set instead.
-	err := b.wd.Do(ctx, http.MethodPost, "/goog/cdp/execute", map[string]any{
-		"cmd":    "Emulation.setDeviceMetricsOverride",
-		"params": map[string]any{"width": size.Width, "height": size.Height, "deviceScaleFactor": g.Ratio, "mobile": false},
-	}, nil)
+	err := devTools(ctx, b, "Emulation.setDeviceMetricsOverride", map[string]any{
+		"width": size.Width, "height": size.Height, "deviceScaleFactor": g.Ratio, "mobile": false,
+	})
 	if !errors.Is(err, webdriver.ErrUnsupported) {
 		return err
 	}

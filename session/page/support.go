@@ -1,5 +1,7 @@
 package page
 
+import "errors"
+
 // A Level says what is known of one capability.
 type Level string
 
@@ -21,17 +23,49 @@ type Support struct {
 	ResponseBodies Level `json:"response_bodies"`
 	Recording      Level `json:"recording"`
 	Orientation    Level `json:"orientation"`
+	Downloads      Level `json:"downloads"`
+	OpenTab        Level `json:"open_tab"`
+	// HTTPOnlyCookies says whether a cookie can be set as HttpOnly.
+	HTTPOnlyCookies Level `json:"http_only_cookies"`
+	// These four are the fields of [Surroundings].
+	Location    Level `json:"location"`
+	ColorScheme Level `json:"color_scheme"`
+	Locale      Level `json:"locale"`
+	TimeZone    Level `json:"time_zone"`
 }
 
 func initialSupport(opts Options) Support {
 	support := Support{
 		DOM: Unverified, Touch: Unverified, Screenshot: Unverified, LiveView: Unverified,
 		NetworkCapture: Unverified, ResponseBodies: Unverified, Recording: Unsupported, Orientation: Unsupported,
+		Downloads: Unverified, OpenTab: Unverified, HTTPOnlyCookies: Unverified,
+		Location: Unverified, ColorScheme: Unverified, Locale: Unverified, TimeZone: Unverified,
+	}
+	if opts.Remote || opts.DownloadDir == "" {
+		support.Downloads = Unsupported
+	}
+	platform := platformOf(opts, nil)
+	if platform.cookiesByScript {
+		support.HTTPOnlyCookies = Unsupported
+	}
+	if platform.fixedSurroundings {
+		support.Location, support.ColorScheme, support.Locale, support.TimeZone = Unsupported, Unsupported, Unsupported, Unsupported
 	}
 	if opts.Remote {
 		support.NetworkCapture, support.ResponseBodies, support.Orientation = Unsupported, Unsupported, Unverified
 	}
 	return support
+}
+
+// learn records what an attempt showed of one capability. Other failures show nothing.
+func (k *known) learn(err error, level func(*Support) *Level) {
+	k.setSupport(func(s *Support) {
+		if err == nil {
+			*level(s) = Supported
+		} else if errors.Is(err, ErrUnsupported) {
+			*level(s) = Unsupported
+		}
+	})
 }
 
 // Support returns what is known without a request.

@@ -101,7 +101,7 @@ func switchTab(ctx context.Context, b *browser, handle string) error {
 	b.scripts.TabSwitched()
 	b.dialogs.mayOpen()
 	b.known.setState(func(s *State) { s.URL, s.Title, s.Dialog = "", "", nil })
-	return nil
+	return b.surroundings.enterTab(ctx, b)
 }
 
 // readTab describes the current tab. A dialog hides its address.

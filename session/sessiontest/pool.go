@@ -5,47 +5,40 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
-	"strings"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
-	"time"
 
-	"github.com/horizon-browser/sdk/quota"
 	"github.com/horizon-browser/sdk/session/browser"
 )
 
-// leastLife is what a warm device must have left before its hard deadline to be given to another test.
-const leastLife = 2 * time.Minute
-
-// A Pool keeps one browser of each target warm, so that a package's tests pay
-// for one allocation. Parallel tests take turns on it. The zero Pool is ready
-// to use, and must be closed, as [Pool.Run] does.
+// A Pool keeps browsers of each target warm, so that a package's tests pay for
+// few allocations. The zero Pool is ready to use, and must be closed, as
+// [Pool.Run] does.
 //
-// Between tests the pool closes dialogs and extra tabs, restores the size and
-// the orientation, and clears the cookies, local and session storage, IndexedDB,
-// caches and service workers of each page that is open. WebDriver cannot reach
-// further: the data of other origins that a test passed through, cookies of
-// other paths, history, permissions and the HTTP cache all remain.
+// Between tests the pool closes dialogs and extra tabs; restores the size, the
+// orientation and the surroundings; forgets console messages, captures and
+// downloads; and clears the cookies, local and session storage, IndexedDB,
+// caches and service workers of each page that is open. It then loads
+// Options.Storage again. WebDriver cannot reach further: the data of other
+// origins that a test passed through, cookies of other paths, history,
+// permissions and the HTTP cache all remain.
 //
 // A browser is replaced after a test that failed, after a reset that failed,
 // and when it has under two minutes to live.
 type Pool struct {
-	// Options are those of each browser. Set them before the first Open.
+	// Options are those of each browser. Set them and Size before the first Open or Warm.
 	Options browser.Options
+	// Size is how many browsers of one target parallel tests may use at once; the
+	// default is 1. Where the quota allows fewer, tests take turns on those.
+	Size int
 
 	mu    sync.Mutex
-	turns map[string]*turn // by target
-	idle  map[string]*warm
+	lanes map[string]*lane // by target
 	// starved counts the tests that wait for a slot, which an idle browser may be holding.
 	starved int
-}
-
-// A turn is the right to one target's browser.
-type turn struct {
-	taken  chan struct{}          // full while a test has it
-	holder atomic.Pointer[string] // that test's name
 }
 
 // Run runs the tests and closes the pool. It returns the code for [os.Exit].
@@ -58,121 +51,82 @@ func (p *Pool) Run(m *testing.M) int {
 	return code
 }
 
-// Open is like the package's [Open], but gives the browser back to the pool when t ends.
-// Until then a second Open of that target, by t or by a subtest, fails.
+// Warm starts to open Size browsers of each target, as far as slots are free,
+// and returns at once. Call it in TestMain, and devices are allocated while the
+// application under test starts. No targets mean those of HORIZON_BROWSER_TARGET,
+// or else a local browser. A failure goes to the first test that needs the browser.
+func (p *Pool) Warm(targets ...string) {
+	for _, target := range orChosen(targets) {
+		p.lane(target).warm()
+	}
+}
+
+// Open is like the package's [Open], but gives the browser back to the pool when
+// t ends. It fails if t and its parents already have all Size of that target.
 func (p *Pool) Open(t testing.TB, target string) *browser.Browser {
 	t.Helper()
-	target = cmp.Or(target, chosenTargets()[0])
+	return p.open(t, cmp.Or(target, chosenTargets()[0]))
+}
+
+// Each is like the package's [Each], with the pool's browsers.
+func (p *Pool) Each(t *testing.T, targets []string, test func(*testing.T, *browser.Browser)) {
+	t.Helper()
+	each(t, targets, func(t *testing.T, target string) { test(t, p.open(t, target)) })
+}
+
+func (p *Pool) open(t testing.TB, target string) *browser.Browser {
+	t.Helper()
 	ctx, cancel := openContext(t)
 	defer cancel()
-	turn := p.turn(target)
-	if holder := turn.holder.Load(); holder != nil && strings.HasPrefix(t.Name()+"/", *holder+"/") {
-		t.Fatalf("sessiontest: %s has the pool's browser until it ends, so this Open would wait for ever; pass that browser on", *holder)
-	}
-	select {
-	case turn.taken <- struct{}{}:
-		turn.holder.Store(new(t.Name()))
-		t.Cleanup(func() {
-			turn.holder.Store(nil)
-			<-turn.taken
-		})
-	case <-ctx.Done():
-		t.Fatalf("sessiontest: other tests kept the browser until the deadline")
-	}
-	w, err := p.take(ctx, target)
+	l := p.lane(target)
+	w, err := l.take(ctx, t.Name())
 	if err != nil {
 		t.Fatalf("sessiontest: cannot open %s: %v", cmp.Or(target, "a local browser"), err)
 	}
 	t.Cleanup(func() {
+		defer l.leave(t.Name())
 		if panicking() { // the process is about to end, and Run will not get to close the pool
 			if err := p.Close(); err != nil {
 				t.Errorf("sessiontest: %v", err)
 			}
 		} else if !t.Failed() {
-			if err := w.reset(p.Options.URL); err != nil {
+			if err := w.reset(p.Options); err != nil {
 				t.Logf("sessiontest: the browser is not reused, as its reset failed: %v", err)
-			} else if p.keep(target, w) {
+			} else if l.keep(w) {
 				return
 			}
 		}
 		finish(t, w.Browser, p.Options.Root)
+		l.drop()
 	})
+	logGaps(t, w.Restored())
 	return w.Browser
 }
 
-func (p *Pool) turn(target string) *turn {
+func (p *Pool) lane(name string) *lane {
+	target := resolve(name, p.Options)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.turns == nil {
-		p.turns, p.idle = map[string]*turn{}, map[string]*warm{}
+	if p.lanes == nil {
+		p.lanes = map[string]*lane{}
 	}
-	if p.turns[target] == nil {
-		p.turns[target] = &turn{taken: make(chan struct{}, 1)}
+	if p.lanes[target] == nil {
+		p.lanes[target] = &lane{pool: p, target: target, size: max(p.Size, 1), changed: make(chan struct{})}
 	}
-	return p.turns[target]
+	return p.lanes[target]
 }
 
-func (p *Pool) take(ctx context.Context, target string) (*warm, error) {
-	p.mu.Lock()
-	w := p.idle[target]
-	delete(p.idle, target)
-	p.mu.Unlock()
-	if w != nil {
-		if w.Session() == nil || w.Err() == nil && time.Until(w.Session().Deadline()) > leastLife {
-			return w, nil
-		}
-		if err := retire(w); err != nil {
-			return nil, err
-		}
-	}
-	b, err := browser.Open(ctx, target, p.Options)
-	if errors.Is(err, quota.ErrFull) || errors.Is(err, quota.ErrContended) {
-		b, err = p.awaitSlot(ctx, target)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return &warm{b, b.State().Orientation}, nil
-}
-
-// awaitSlot gives up the pool's own devices first, or the test might wait for them.
-func (p *Pool) awaitSlot(ctx context.Context, target string) (*browser.Browser, error) {
-	starve := func(n int) {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.starved += n
-	}
-	starve(1)
-	defer starve(-1)
-	if err := p.Close(); err != nil {
-		return nil, err
-	}
-	opts := p.Options
-	opts.Session.WaitForSlot = true
-	return browser.Open(ctx, target, opts)
-}
-
-func (p *Pool) keep(target string, w *warm) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.starved == 0 {
-		p.idle[target] = w
-	}
-	return p.starved == 0
-}
-
-// Close releases the browsers that no test is using. The pool stays usable.
+// Close releases the browsers that no test is using, after waiting for those
+// that [Pool.Warm] is still opening. The pool stays usable.
 func (p *Pool) Close() error {
 	p.mu.Lock()
-	var idle []*warm
-	for _, w := range p.idle {
-		idle = append(idle, w)
-	}
-	clear(p.idle)
+	lanes := slices.Collect(maps.Values(p.lanes))
 	p.mu.Unlock()
 	var errs []error
-	for _, w := range idle {
-		errs = append(errs, retire(w))
+	for _, l := range lanes {
+		for _, w := range l.drain() {
+			errs = append(errs, retire(w))
+		}
 	}
 	return errors.Join(errs...)
 }

@@ -22,7 +22,7 @@ type warm struct {
 }
 
 // reset undoes what it can of a test, and loads the first page again.
-func (w *warm) reset(firstURL string) error {
+func (w *warm) reset(opts browser.Options) error {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*cleanupTime)
 	defer cancel()
 	if _, err := w.DismissDialog(ctx); err != nil && !errors.Is(err, page.ErrNoDialog) {
@@ -40,7 +40,37 @@ func (w *warm) reset(firstURL string) error {
 	if err != nil {
 		return err
 	}
-	navigation, err := w.Navigate(ctx, cmp.Or(firstURL, "about:blank"))
+	if err := w.forgetEvents(ctx); err != nil {
+		return err
+	}
+	if err := w.SetSurroundings(ctx, opts.Surroundings); err != nil {
+		return err
+	}
+	if opts.Storage != nil {
+		if _, err := w.LoadStorage(ctx, opts.Storage); err != nil {
+			return err
+		}
+	}
+	return w.visit(ctx, cmp.Or(opts.URL, blank))
+}
+
+const blank = "about:blank"
+
+// forgetEvents leaves the test's page first, which may still be logging.
+func (w *warm) forgetEvents(ctx context.Context) error {
+	if w.Support().NetworkCapture == page.Supported {
+		if err := w.visit(ctx, blank); err != nil {
+			return err
+		}
+	}
+	return w.ForgetEvents(ctx)
+}
+
+func (w *warm) visit(ctx context.Context, address string) error {
+	if address == blank && w.State().URL == blank {
+		return nil
+	}
+	navigation, err := w.Navigate(ctx, address)
 	if err == nil && !navigation.Completed {
 		return page.ErrNavigationFailed
 	}

@@ -12,7 +12,8 @@
 //
 // That test runs on a local browser. With HORIZON_BROWSER_TARGET=ios_phone it
 // runs on that target of the configuration, after waiting for a free slot, so
-// `go test ./...` queues where it would exceed the provider's quota.
+// `go test ./...` queues where it would exceed the provider's quota. The name
+// "local" is a local browser, unless the configuration has a target of that name.
 //
 // When the test ends, its result goes to the provider's dashboard and the
 // device is released. A failure leaves a screenshot and an outline of the page
@@ -34,6 +35,7 @@ import (
 
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session/browser"
+	"github.com/horizon-browser/sdk/session/page"
 )
 
 // cleanupTime bounds each of the steps after a test, other than the release.
@@ -52,14 +54,52 @@ func Open(t testing.TB, target string, opts ...browser.Options) *browser.Browser
 // commas, or else a local browser. It takes at most one Options.
 func Each(t *testing.T, targets []string, test func(*testing.T, *browser.Browser), opts ...browser.Options) {
 	t.Helper()
-	if len(targets) == 0 {
-		targets = chosenTargets()
-	}
-	for _, target := range targets {
-		t.Run(cmp.Or(target, "local"), func(t *testing.T) {
+	each(t, targets, func(t *testing.T, target string) { test(t, open(t, target, only(t, opts))) })
+}
+
+func each(t *testing.T, targets []string, test func(t *testing.T, target string)) {
+	t.Helper()
+	for _, target := range orChosen(targets) {
+		t.Run(cmp.Or(target, localName), func(t *testing.T) {
 			t.Parallel()
-			test(t, open(t, target, only(t, opts)))
+			test(t, target)
 		})
+	}
+}
+
+func orChosen(targets []string) []string {
+	if len(targets) == 0 {
+		return chosenTargets()
+	}
+	return targets
+}
+
+const localName = "local"
+
+// resolve returns the target that [browser.Open] takes for a name.
+func resolve(name string, opts browser.Options) string {
+	if name != localName {
+		return name
+	}
+	ctx, manager := context.Background(), opts.Manager
+	if manager == nil {
+		var err error
+		if manager, err = browser.NewManager(opts); err != nil {
+			return name // Open reports what is wrong with the configuration.
+		}
+		defer manager.Close(ctx)
+	}
+	if _, err := manager.Target(ctx, name); errors.Is(err, remote.ErrTargetUnknown) {
+		return ""
+	}
+	return name
+}
+
+// logGaps tells the test what its browser could not take of Options.Storage.
+func logGaps(t testing.TB, restored page.StorageSummary) {
+	t.Helper()
+	for _, gap := range restored.Gaps {
+		t.Logf("sessiontest: storage: %s", gap)
 	}
 }
 
@@ -84,11 +124,12 @@ func open(t testing.TB, target string, opts browser.Options) *browser.Browser {
 	ctx, cancel := openContext(t)
 	defer cancel()
 	opts.Session.WaitForSlot, opts.Session.Name = true, cmp.Or(opts.Session.Name, t.Name())
-	b, err := browser.Open(ctx, target, opts)
+	b, err := browser.Open(ctx, resolve(target, opts), opts)
 	if err != nil {
 		t.Fatalf("sessiontest: cannot open %s: %v", cmp.Or(target, "a local browser"), err)
 	}
 	t.Cleanup(func() { finish(t, b, opts.Root) })
+	logGaps(t, b.Restored())
 	return b
 }
 

@@ -193,6 +193,9 @@ func startAdvice(backend Backend, opts Options) string {
 // Session returns the browser's session.
 func (b *Browser) Session() *webdriver.Session { return b.session }
 
+// Dir returns the browser's private folder, which it can write to and which goes away with it.
+func (b *Browser) Dir() string { return b.driver.process.Dir }
+
 // Backend returns the kind of browser that was started.
 func (b *Browser) Backend() Backend { return b.driver.Backend }
 

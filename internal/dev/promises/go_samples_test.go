@@ -13,6 +13,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,7 +36,7 @@ var (
 )
 `
 
-var declaration = regexp.MustCompile(`^(func|var|type) \w+(\(| sessiontest| struct)`)
+var declaration = regexp.MustCompile(`^(func|var|type) \w+(\(| sessiontest| struct| = )`)
 
 func sampleImports(t *testing.T) []string {
 	return append(publicPackages(t), "context", "errors", "fmt", "log", "log/slog", "os", "testing", "time")
@@ -76,14 +77,14 @@ func TestGoSamplesCompile(t *testing.T) {
 	}
 }
 
-// TestGoSamplesRun runs the whole functions of the README and the Go API page on a real browser.
+// TestGoSamplesRun runs the whole functions of the README and the pages on the Go API and suites on a real browser.
 func TestGoSamplesRun(t *testing.T) {
 	browsertest.Require(t, launch.Chromium)
 	shop := fixture.Start()
 	defer shop.Close()
 	body := fmt.Sprintf("const shopURL = %q\nfunc TestRun(t *testing.T) { if err := run(t.Context()); err != nil { t.Fatal(err) } }\n", shop.URL+"/shop/")
 	for _, sample := range manual.Samples(t, "go", "func ") {
-		if sample.Page == "README.md" || sample.Page == "docs/go-api.md" {
+		if slices.Contains([]string{"README.md", "docs/go-api.md", "docs/suites.md"}, sample.Page) {
 			body += sample.Text
 		}
 	}

@@ -70,6 +70,12 @@ func (c *Conn) TabSwitched() {
 	c.ExpectNewDocument()
 }
 
+// Lent says that another had the driver, and may have left it in any document.
+func (c *Conn) Lent() {
+	c.position = position{inFrame: true, elsewhere: true}
+	c.ExpectNewDocument()
+}
+
 // enter makes the frame of that ref, or the top for "", the current one.
 func (c *Conn) enter(ctx context.Context, ref string, reveal bool) error {
 	var refs []string
