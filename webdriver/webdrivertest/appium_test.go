@@ -125,9 +125,9 @@ var iosProbes = []probe{
 		shows("seen", `["loaded"]`), post("/frame", `{"id": 0}`, "null"), post("/frame/parent", "{}", "error: unknown method"),
 		post("/frame", `{"id": null}`, "null"), post("/frame", `{"id": 1}`, "error: unknown error"),
 	}},
-	{"commands follow a new tab, and leave a closed one", "", []step{
+	// Closing it is not probed: Appium ignores news of tabs while it moves to one, so its answer depends on timing.
+	{"commands follow a new tab", "", []step{
 		run("sync", "open('/popup')", "null"), shows("location.pathname", `"/popup"`),
-		run("sync", "setTimeout(close, 300)", "null"), shows("location.pathname", `"/"`),
 	}},
 }
 
@@ -157,7 +157,7 @@ func TestImitationsAnswerAsAppiumDoes(t *testing.T) {
 			t.Parallel() // Appium mostly waits
 			session, _ := browsertest.OpenWith(t, engine, webdriver.Capabilities{
 				"timeouts": map[string]int{"script": 9000},
-				// A script whose tab closes under it is never answered.
+				// A script that meets a new document may never be answered.
 				"appium:webviewAtomWaitTimeout": 5000,
 			})
 			for _, p := range probes {
