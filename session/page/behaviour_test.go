@@ -52,11 +52,12 @@ func TestDialogOnLoad(t *testing.T) {
 }
 
 func engines() []browsertest.Engine {
-	all := append([]browsertest.Engine{browsertest.AppiumIOS, browsertest.AppiumAndroid}, browsertest.Engines...)
+	// The slowest come first, as only a few run at once.
+	some := []browsertest.Engine{browsertest.AppiumIOS, browsertest.AppiumAndroid, browsertest.Chromium, browsertest.Firefox, browsertest.WebKit}
 	if testenv.All() {
-		all = append(all, browsertest.AppiumIOS7)
+		return append(some, browsertest.AppiumIOS7, browsertest.ChromiumPhone, browsertest.IOS, browsertest.Android)
 	}
-	return all
+	return some
 }
 
 func openEngine(t *testing.T, engine browsertest.Engine) (*webdriver.Session, *webdrivertest.Hub) {
