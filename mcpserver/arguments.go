@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/spelling"
@@ -32,7 +33,11 @@ func invalid(format string, args ...any) error {
 //	range:"1 100"    a number, or a list's length, outside it is refused
 //	clamp:"1 100"    a number outside it is moved into it
 //	bytes:"128"      the longest text
+//	signed:""        a whole number may be negative
+//	shows:"a b"      of an object, only these properties are listed, though all are taken
 //	default:"10"     its value when absent
+//
+// Unknown arguments are refused, but no schema says so: some clients strip that, and it costs tokens.
 type schema struct {
 	Type        string          `json:"type"`
 	Description string          `json:"description,omitempty"`
@@ -42,13 +47,15 @@ type schema struct {
 	Default     json.RawMessage `json:"default,omitempty"`
 	Items       *schema         `json:"items,omitempty"`
 	// Properties is present on every object, even when empty.
-	Properties           map[string]*schema `json:"properties,omitzero"`
-	Required             []string           `json:"required,omitempty"`
-	AdditionalProperties *bool              `json:"additionalProperties,omitempty"`
+	Properties map[string]*schema `json:"properties,omitzero"`
+	Required   []string           `json:"required,omitempty"`
 
 	index        []int // of the field in its struct
 	limit, clamp []float64
 	maxBytes     int
+	signed       bool
+	// whole, if set, returns the schema of which this one shows a part.
+	whole func() *schema
 }
 
 func schemaOf(t reflect.Type) *schema {
@@ -58,7 +65,7 @@ func schemaOf(t reflect.Type) *schema {
 	case reflect.Slice:
 		return &schema{Type: "array", Items: schemaOf(t.Elem())}
 	case reflect.Struct:
-		s := &schema{Type: "object", Properties: map[string]*schema{}, AdditionalProperties: new(false)}
+		s := &schema{Type: "object", Properties: map[string]*schema{}}
 		for _, field := range reflect.VisibleFields(t) {
 			if name := field.Tag.Get("json"); name != "" {
 				s.Properties[name] = fieldSchema(field)
@@ -78,8 +85,28 @@ func schemaOf(t reflect.Type) *schema {
 	}
 }
 
-func fieldSchema(field reflect.StructField) *schema {
-	s, tag := schemaOf(field.Type), field.Tag
+// partialSchema is how an object can hold its own kind: popular clients do not follow a $ref.
+func partialSchema(t reflect.Type, shown []string) *schema {
+	s := &schema{Type: "object", Properties: map[string]*schema{}, whole: sync.OnceValue(func() *schema { return schemaOf(t) })}
+	for field := range t.Elem().Fields() {
+		if name := field.Tag.Get("json"); slices.Contains(shown, name) {
+			s.Properties[name] = fieldSchema(field)
+		}
+	}
+	return s
+}
+
+// maxDepth bounds the nesting of arguments.
+const maxDepth = 64
+
+func fieldSchema(field reflect.StructField) (s *schema) {
+	tag := field.Tag
+	if shown := strings.Fields(tag.Get("shows")); len(shown) > 0 {
+		s = partialSchema(field.Type, shown)
+	} else {
+		s = schemaOf(field.Type)
+	}
+	_, s.signed = tag.Lookup("signed")
 	s.index, s.Description = field.Index, tag.Get("help")
 	s.limit, s.clamp = bounds(tag.Get("range")), bounds(tag.Get("clamp"))
 	s.maxBytes, _ = strconv.Atoi(tag.Get("bytes"))
@@ -135,6 +162,12 @@ func (s *schema) decode(path string, raw json.RawMessage, v reflect.Value) error
 }
 
 func (s *schema) decodeObject(path string, raw json.RawMessage, v reflect.Value) error {
+	if strings.Count(path, ".") >= maxDepth {
+		return invalid("the arguments are nested more than %d deep", maxDepth)
+	}
+	if s.whole != nil {
+		s = s.whole()
+	}
 	var given map[string]json.RawMessage
 	if !isNull(raw) && json.Unmarshal(raw, &given) != nil {
 		return invalid("%s must be an object", strings.TrimSpace("the arguments "+path))
@@ -199,7 +232,9 @@ func (s *schema) decodeNumber(path string, raw json.RawMessage, v reflect.Value)
 		return invalid("%s must be from %.0f to %.0f", path, s.limit[0], s.limit[1])
 	case s.Type == "number":
 		v.SetFloat(n)
-	case n != math.Trunc(n) || n < 0 || n > 1<<53:
+	case n != math.Trunc(n) || math.Abs(n) > 1<<53:
+		return invalid("%s must be a whole number", path)
+	case n < 0 && !s.signed:
 		return invalid("%s must be a whole number, not negative", path)
 	default:
 		v.SetInt(int64(n))

@@ -99,6 +99,17 @@ func TestBadArgumentsAreRefusedByName(t *testing.T) {
 		{"act", args{"action": "press", "key": "Tab", "frame": "#pay"}, "frame needs an element"},
 		{"act", args{"action": "refresh"}, "action must be one of click, fill"},
 		{"wait", args{"state": "hidden"}, "give an element"},
+		{"wait", args{"count": 1}, "need an element"},
+		{"query", args{"role": "row", "within": args{"within": args{"txt": "a"}}}, `"within.within.txt"`},
+		{"query", args{"role": "row", "within": args{"has_text": "a"}}, "exactly one of"},
+		{"query", args{"role": "row", "within": json.RawMessage(strings.Repeat(`{"within":`, 99) + "{}" + strings.Repeat("}", 99))}, "nested more than"},
+		{"query", args{"role": "row", "nth": 0.5}, "whole number"},
+		{"wait", args{"role": "row", "count": -1}, "not negative"},
+		{"evaluate", args{"role": "row", "expression": "document.title"}, "must be a function"},
+		{"act", args{"action": "drag", "ref": "a1", "to": args{}}, "either to"},
+		{"act", args{"action": "drag", "ref": "a1", "to": args{"ref": "a2", "selector": "a"}}, "to: give exactly one"},
+		{"act", args{"action": "select", "ref": "a1", "value": "hunter2", "values": []string{"a"}}, "either value or values"},
+		{"act", args{"action": "pinch"}, "lacks its scale"},
 		{"resize", args{"width": 400}, "width and height, or reset"},
 		{"resize", args{"width": 100, "height": 400}, "from 320 to 8000"},
 		{"orientation", args{"orientation": "portrait", "timeout_millis": 60001}, "from 1 to 60000"},
@@ -111,6 +122,7 @@ func TestBadArgumentsAreRefusedByName(t *testing.T) {
 		}
 	}
 	c.fail("snapshot", args{"frame": "#pay"}, "panel_unknown") // a frame alone is a scope
+	c.fail("act", args{"action": "reload", "nth": 0, "within": args{}, "to": args{}, "values": []string{}, "button": "left"}, "panel_unknown")
 	// Nulls, blanks and clamped numbers pass, and only then is the panel missed.
 	c.fail("act", args{"action": "click", "ref": "a1", "selector": "", "value": "", "key": nil, "timeout_millis": 1e12}, "panel_unknown", "browser_list")
 }

@@ -14,8 +14,8 @@ import (
 func actionTools() []tool {
 	return []tool{
 		define("navigate", adds, "Load a URL. completed:false means it timed out; the page is still usable.", navigate),
-		define("act", destructive, "Act on one element, named by ref, by selector, or by role and/or name. "+
-			"Waits until it is usable and confirms the effect. fill replaces the text with value or secret; select takes an option's label as value. "+
+		define("act", destructive, "Act on one element once it is usable, and confirm the effect. "+action.ElementHelp+
+			" fill replaces the text with value or secret; select takes labels as value or values; drag takes to or deltas. "+
 			action.Help(), act),
 		define("fill_form", destructive, `Set several text fields, selects and checkboxes ("true" or "false") in one call.`, fillForm),
 	}
@@ -117,7 +117,7 @@ func (c *call) typedPrivate(b *browser.Browser, value *string) bool {
 func act(c *call, in actArguments) (acted, error) {
 	out := acted{receipt: &c.receipt, Completed: true}
 	err := c.act(in.timed, in.Audit(), func(ctx context.Context, b *browser.Browser) (err error) {
-		c.noteStable(ctx, b, in.Element)
+		c.noteStable(ctx, b, append(in.Refs(), in.To.Refs()...))
 		if out.Result, err = in.Run(ctx, c.host, b.Page); err == nil {
 			out.TypedPrivate, out.effects = c.typedPrivate(b, in.Value), in.effects(ctx, b)
 		}
@@ -131,7 +131,8 @@ type formArguments struct {
 	observed
 	Fields []struct {
 		action.Element
-		Value *string `json:"value" required:"" bytes:"65536"`
+		Value   *string `json:"value" required:"" bytes:"65536"`
+		Becomes string  `json:"becomes" bytes:"65536"`
 	} `json:"fields" required:"" range:"1 100"`
 }
 
@@ -149,8 +150,8 @@ func fillForm(c *call, in formArguments) (acted, error) {
 	err := c.act(in.timed, panel.Action{Type: "fill_form", Count: len(in.Fields)}, func(ctx context.Context, b *browser.Browser) error {
 		var fields []page.Field
 		for _, field := range in.Fields {
-			c.noteStable(ctx, b, field.Element)
-			fields = append(fields, page.Field{Target: field.Target(), Value: *field.Value})
+			c.noteStable(ctx, b, field.Refs())
+			fields = append(fields, page.Field{Target: field.Target(), Value: *field.Value, Becomes: field.Becomes})
 		}
 		if err := b.FillForm(ctx, fields...); err != nil {
 			return err

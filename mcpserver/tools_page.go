@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"regexp"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -31,8 +30,9 @@ func pageTools() []tool {
 		define("snapshot", readsWorld, "Read the page as an outline: a node a line, with role, name, state and a ref that lasts as long as the node. "+
 			"Narrow it with search or with an element as scope.", snapshot),
 		define("query", readsWorld, "List the elements that match now, visible or not.", query),
-		define("wait", readsWorld, "Wait until an element is in a state or contains text, or the address contains url. Fails if it never does.", wait),
-		define("evaluate", destructive, "Run a JavaScript expression once in the top document and return its value. Promises are awaited.", evaluate),
+		// Its expression can do anything, so no client may take it for read-only.
+		define("wait", destructive, "Wait until all that is given holds of an element, or of the page. text and url are parts; expression is JavaScript. Fails if it never does.", wait),
+		define("evaluate", destructive, "Run a JavaScript expression once and return its awaited value. A function is called, with the element if one is named.", evaluate),
 		define("screenshot", readsWorld, "Take a picture of the visible page. To act, use browser_snapshot instead.", screenshot),
 	}
 }
@@ -87,7 +87,7 @@ func snapshot(c *call, in snapshotArguments) (*mcp.CallToolResult, error) {
 		if asNodes {
 			nodes.Snapshot, err = b.Snapshot(ctx, record.MaxNodes)
 		} else {
-			c.noteStable(ctx, b, in.Element)
+			c.noteStable(ctx, b, in.Refs())
 			outline.Outline, err = b.Outline(ctx, page.OutlineOptions{MaxBytes: in.MaxBytes, Cursor: in.Cursor, Search: in.Search, Scope: in.Target()})
 		}
 		return err
@@ -120,7 +120,7 @@ func query(c *call, in queryArguments) (matches, error) {
 	out := matches{receipt: &c.receipt}
 	record := panel.Action{Type: "query", SelectorCharacters: in.Characters(), MaxResults: in.MaxResults}
 	err := c.act(in.timed, record, func(ctx context.Context, b *browser.Browser) (err error) {
-		c.noteStable(ctx, b, in.Element)
+		c.noteStable(ctx, b, in.Refs())
 		out.Matches, err = b.Query(ctx, in.Target(), in.MaxResults)
 		return err
 	})
@@ -128,58 +128,20 @@ func query(c *call, in queryArguments) (matches, error) {
 	return out, err
 }
 
-type waitArguments struct {
-	onPanel
-	action.Element
-	State         page.WaitState `json:"state" default:"visible" enum:"present visible hidden"`
-	Text          string         `json:"text" bytes:"16384"`
-	URL           string         `json:"url" bytes:"8192"`
-	TimeoutMillis int            `json:"timeout_millis" default:"10000" clamp:"1000 60000"`
-	PollMillis    int            `json:"poll_millis" help:"Ignored"`
-}
-
-func (in *waitArguments) check() error {
-	if in.Text == "" && in.URL == "" && !in.Given() {
-		return invalid("give an element (ref, selector, role or name), text or url")
-	}
-	return in.CheckOptional()
-}
-
-type waited struct {
-	*receipt
-	page.Waited
-	Truncated bool `json:"truncated,omitempty"`
-}
-
-// waitReplyTime lets a wait use its whole timeout, and still hear the page's last word.
-const waitReplyTime = 3 * time.Second
-
-func wait(c *call, in waitArguments) (waited, error) {
-	out, timeout := waited{receipt: &c.receipt}, millis(in.TimeoutMillis)
-	conditions := []page.Condition{in.State, page.Within(timeout)}
-	if in.Text != "" {
-		conditions = append(conditions, page.HasText(in.Text))
-	}
-	if in.URL != "" {
-		conditions = append(conditions, page.HasURL(in.URL))
-	}
-	record := panel.Action{Type: "wait_for_selector", SelectorCharacters: in.Characters(), State: string(in.State), TimeoutMillis: in.TimeoutMillis}
-	on := timed{in.onPanel, int((timeout + waitReplyTime).Milliseconds())}
-	err := c.act(on, record, func(ctx context.Context, b *browser.Browser) (err error) {
-		c.noteStable(ctx, b, in.Element)
-		out.Waited, err = b.Wait(ctx, in.Target(), conditions...)
-		return err
-	})
-	out.Truncated = fit(c, &out.Nodes)
-	if errors.Is(err, page.ErrWaitTimeout) && time.Since(c.started) < timeout {
-		err = fmt.Errorf("%w; one call waits at most %v, so call again to go on waiting", err, agentCallTime)
-	}
-	return out, err
-}
-
 type evaluateArguments struct {
 	timed
+	action.Element
 	Expression string `json:"expression" required:"" bytes:"131072"`
+}
+
+// functionLiteral goes by the text: an expression that merely gives a function, as an assignment does, must not call it.
+var functionLiteral = regexp.MustCompile(`(?s)^\s*(async\b\s*)?((\([^()]*\)|[\w$]+)\s*=>|function\s*\(.*\}[;\s]*$)`)
+
+func (in *evaluateArguments) check() error {
+	if in.Given() && !functionLiteral.MatchString(in.Expression) {
+		return invalid("with an element, the expression must be a function such as (el) => el.id")
+	}
+	return in.CheckOptional()
 }
 
 type evaluated struct {
@@ -192,9 +154,13 @@ type evaluated struct {
 
 func evaluate(c *call, in evaluateArguments) (evaluated, error) {
 	out := evaluated{receipt: &c.receipt}
-	record := panel.Action{Type: "evaluate", ExpressionCharacters: utf8.RuneCountInString(in.Expression)}
+	record := panel.Action{Type: "evaluate", Target: in.ForAudit(), ExpressionCharacters: utf8.RuneCountInString(in.Expression)}
 	err := c.act(in.timed, record, func(ctx context.Context, b *browser.Browser) (err error) {
-		out.Value, err = b.Evaluate(ctx, in.Expression)
+		if c.noteStable(ctx, b, in.Refs()); functionLiteral.MatchString(in.Expression) {
+			out.Value, err = page.Call[json.RawMessage](ctx, b.Page, in.Target(), in.Expression)
+		} else {
+			out.Value, err = b.Evaluate(ctx, in.Expression)
+		}
 		return err
 	})
 	if err != nil || c.isPlan || len(out.Value) <= agentValueBytes {

@@ -21,7 +21,9 @@ type Action struct {
 	// Destination is a URL. Its credentials, query and fragment are not recorded.
 	Destination string `json:"destination,omitempty"`
 	// Target is a ref, or the kind of target and its length, such as "selector:12".
-	Target               string   `json:"target,omitempty"`
+	Target string `json:"target,omitempty"`
+	// To is the target of a drag's end.
+	To                   string   `json:"to,omitempty"`
 	Operation            string   `json:"operation,omitempty"`
 	Backend              string   `json:"backend,omitempty"`
 	RemoteTarget         string   `json:"remote_target,omitempty"`

@@ -94,10 +94,11 @@ func (r *Recorder) rewriteNested(stepID string, nested json.RawMessage, stable m
 }
 
 func (r *Recorder) typedToVariable(stepID string, args arguments, key string) {
-	name := cmp.Or(slug(args.text("name")), slug(args.text("selector")), key)
+	name := cmp.Or(slug(args.text("name")), slug(args.text("selector")), slug(args.text("test_id")), key)
 	switch {
 	case args.text("role") == "checkbox": // its value is a state, and not typed
-	case args.text(key) == redact.Mask, isSensitive(args.text("name") + " " + args.text("selector")):
+	case args.text(key) == redact.Mask, args.text("value") == redact.Mask, // What a secret becomes is one too.
+		isSensitive(args.text("name") + " " + args.text("selector") + " " + args.text("test_id")):
 		r.askUser(args, key, name, "step "+stepID+" types what looks like a secret, which is not saved")
 	default:
 		r.toVariable(args, key, name)

@@ -53,6 +53,8 @@ func TestRecording(t *testing.T) {
 		call("act", `{"panel_id":"p1","action":"fill","ref":"e2","secret":"SHOP_PASSWORD"}`),
 		call("act", `{"panel_id":"p1","action":"click","ref":"e3","observe":true}`),
 		call("act", `{"panel_id":"p1","action":"click","ref":"e4"}`),
+		call("act", `{"panel_id":"p1","action":"drag","role":"img","within":{"ref":"e3"},"to":{"ref":"e1"}}`),
+		call("act", `{"panel_id":"p1","action":"fill","test_id":"iban","value":"<redacted>","becomes":"HUNTER2"}`),
 	} {
 		r.Add(c)
 	}
@@ -64,14 +66,16 @@ func TestRecording(t *testing.T) {
 	for _, step := range p.Steps {
 		got += step.ID + " " + strings.Replace(string(step.Arguments), `"panel_id":{"$ref":"create#/panel/panel_id"}`, "P", 1) + "\n"
 	}
-	const want = `map[click_2_selector:"<redacted>" email:"a" email_2:"b" password:"<redacted>" url:"<redacted>"]
+	const want = `map[click_2_selector:"<redacted>" email:"a" email_2:"b" iban:"<redacted>" iban_2:"<redacted>" password:"<redacted>" url:"<redacted>"]
 create {"url":{"$var":"url"}}
 fill_form {"fields":[{"name":"Email","role":"textbox","value":{"$var":"email"}},{"name":"Email","role":"textbox","value":{"$var":"email_2"}},{"name":"Password","role":"textbox","value":{"$var":"password"}}],P}
 fill {"action":"fill","name":"Password",P,"role":"textbox","secret":"SHOP_PASSWORD"}
 click {"action":"click","frame":"#payment",P,"selector":"#pay"}
 click_2 {"action":"click",P,"selector":{"$var":"click_2_selector"}}
+drag {"action":"drag",P,"role":"img","to":{"name":"Email","role":"textbox"},"within":{"frame":"#payment","selector":"#pay"}}
+fill_2 {"action":"fill","becomes":{"$var":"iban"},P,"test_id":"iban","value":{"$var":"iban_2"}}
 `
-	if got != want || len(r.Notes()) != 4 {
+	if got != want || len(r.Notes()) != 6 {
 		t.Errorf("got:\n%s\nwant:\n%s\nnotes: %q", got, want, r.Notes())
 	}
 }

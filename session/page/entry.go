@@ -285,7 +285,7 @@ func (e *entry) insertIfGarbled(ctx context.Context, b *browser) error {
 	if !e.garbled {
 		return nil
 	}
-	again := &entry{Field: Field{Ref(e.plan.Ref), e.Value}, kind: textKind, insert: true}
+	again := &entry{Field: Field{Target: Ref(e.plan.Ref), Value: e.Value}, kind: textKind, insert: true}
 	again.group = []*entry{again}
 	err := perform(ctx, b, again)
 	if err != nil && !isAny(err, ErrInputFailed, ErrOutcomeUnknown) {

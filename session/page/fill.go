@@ -15,6 +15,8 @@ import (
 type Field struct {
 	Target
 	Value string `json:"value"`
+	// Becomes, unless it is empty, is as the option [Becomes].
+	Becomes string `json:"becomes,omitempty"`
 }
 
 // A FillOption changes [Page.Fill].
@@ -39,7 +41,7 @@ func Secret(origin string) FillOption {
 // A code that spreads over boxes which pass the focus on is one Fill of the first.
 // Dates and times are given as in HTML, such as 2024-03-04, in every locale.
 func (p *Page) Fill(ctx context.Context, target Target, text string, opts ...FillOption) error {
-	e := &entry{Field: Field{target, text}, kind: textKind}
+	e := &entry{Field: Field{Target: target, Value: text}, kind: textKind}
 	for _, opt := range opts {
 		opt(e)
 	}
@@ -48,7 +50,7 @@ func (p *Page) Fill(ctx context.Context, target Target, text string, opts ...Fil
 
 // Select chooses the option of a <select> that has that label, or else that value.
 func (p *Page) Select(ctx context.Context, target Target, option string) error {
-	return p.enterValues(ctx, &entry{Field: Field{target, option}, kind: selectKind})
+	return p.enterValues(ctx, &entry{Field: Field{Target: target, Value: option}, kind: selectKind})
 }
 
 // SelectAll makes those options the chosen ones of a <select multiple>. With none, none is.
@@ -61,12 +63,12 @@ func (p *Page) SelectAll(ctx context.Context, target Target, options ...string) 
 
 // Check clicks a checkbox, radio button or switch unless it is on, and confirms that it then is.
 func (p *Page) Check(ctx context.Context, target Target) error {
-	return p.enterValues(ctx, &entry{Field: Field{target, "true"}, kind: toggleKind})
+	return p.enterValues(ctx, &entry{Field: Field{Target: target, Value: "true"}, kind: toggleKind})
 }
 
 // Uncheck clicks a checkbox or switch unless it is off, and confirms that it then is.
 func (p *Page) Uncheck(ctx context.Context, target Target) error {
-	return p.enterValues(ctx, &entry{Field: Field{target, "false"}, kind: toggleKind})
+	return p.enterValues(ctx, &entry{Field: Field{Target: target, Value: "false"}, kind: toggleKind})
 }
 
 // maxFields bounds a form, and maxChosen one select.
@@ -81,7 +83,9 @@ func (p *Page) FillForm(ctx context.Context, fields ...Field) error {
 	}
 	entries := make([]*entry, len(fields))
 	for i, field := range fields {
-		entries[i] = &entry{Field: field}
+		if entries[i] = (&entry{Field: field}); field.Becomes != "" {
+			Becomes(field.Becomes)(entries[i])
+		}
 	}
 	return p.enterValues(ctx, entries...)
 }

@@ -66,7 +66,7 @@ table
 
 func namesAndRolesMatchTheBrowser(s *scene) {
 	s.only(browsertest.Chromium)
-	s.open(`<style>.pre::before{content:"Add "}</style><span id=l1>First</span><span id=l2 hidden>Second</span>
+	s.open(`<style>.pre::before{content:"Add "}.pre::after{content:"spacer";visibility:hidden}</style><span id=l1>First</span><span id=l2 hidden>Second</span>
 		<button class=t aria-labelledby="l1 l2" aria-label=No>No</button><button class=t aria-label=" Close ">x</button>
 		<button class="t pre">item</button><button class=t title=Tip></button><button class=t><img alt=Print> page<span hidden>no</span></button>
 		<button class=t><svg width=9 height=9><title>Star</title></svg></button><button class=t><div>two</div><div>blocks</div></button>

@@ -54,7 +54,7 @@ func TestBadInputSendsNothing(t *testing.T) {
 	for i, err := range []error{
 		p.Click(ctx, Target{}), p.Click(ctx, Target{Ref: "a1", Selector: "a"}), p.Click(ctx, Ref("a1").In("iframe")), p.Click(ctx, CSS(" ")),
 		p.Click(ctx, CSS(strings.Repeat("a", maxSelector+1))), p.Click(ctx, field, Times(4)),
-		p.Fill(ctx, field, strings.Repeat("a", maxText+1)), p.Fill(ctx, field, "\xff"), p.FillForm(ctx), p.FillForm(ctx, Field{field, "a"}, Field{}),
+		p.Fill(ctx, field, strings.Repeat("a", maxText+1)), p.Fill(ctx, field, "\xff"), p.FillForm(ctx), p.FillForm(ctx, Field{Target: field, Value: "a"}, Field{}),
 		p.Fill(ctx, field, "secret", Secret("")), p.Fill(ctx, field, "secret", Secret("shop.test")), p.Fill(ctx, field, "a\nb", Secret("https://shop.test")),
 		p.Press(ctx, field, "Enterr", 1), p.Press(ctx, field, "Shift+", 1), p.Press(ctx, field, "Enter", 0), p.Type(ctx, "a\tb"),
 		second(p.Scroll(ctx, Target{}, math.NaN(), 0)), second(p.Swipe(ctx, Target{}, "sideways")),

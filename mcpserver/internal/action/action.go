@@ -46,10 +46,17 @@ type Arguments struct {
 	Element
 	Action    Name           `json:"action" required:""`
 	Value     *string        `json:"value" bytes:"65536"`
+	Values    []string       `json:"values" range:"0 1000" bytes:"65536"`
+	Becomes   string         `json:"becomes" bytes:"65536" help:"What the page will turn the value into"`
 	Secret    string         `json:"secret" bytes:"128" help:"Name of a host secret to fill in place of value"`
 	Submit    bool           `json:"submit" help:"Press Enter after fill"`
 	Key       string         `json:"key" bytes:"128" help:"Such as Enter or Shift+Tab"`
 	Count     int            `json:"count" range:"1 100" help:"Clicks (2 is a double click) or key presses"`
+	Button    string         `json:"button" enum:"left right middle"`
+	Modifiers []string       `json:"modifiers" range:"0 4" enum:"Shift Control Alt Meta"`
+	At        []float64      `json:"at" range:"2 2" help:"Click's x, y in the element"`
+	To        *Element       `json:"to" shows:"ref selector role name"`
+	Scale     float64        `json:"scale"`
 	DeltaX    float64        `json:"delta_x"`
 	DeltaY    float64        `json:"delta_y"`
 	Direction page.Direction `json:"direction" enum:"up down left right" help:"Of the finger"`
@@ -68,12 +75,30 @@ var fields = func() map[string]int {
 
 // present reports whether the caller sent an argument.
 func (a *Arguments) present(name string) bool {
+	switch name {
+	case element:
+		return a.Given()
+	case "to":
+		return a.To != nil && a.To.Given()
+	}
 	return !reflect.ValueOf(a).Elem().Field(fields[name]).IsZero()
 }
 
 // given is present without the fillers that models send for arguments which they do not mean.
 func (a *Arguments) given(name string) bool {
-	return a.present(name) && (name != "value" || *a.Value != "") && (name != "count" || a.Count > 1)
+	switch name {
+	case "value":
+		return a.Value != nil && *a.Value != ""
+	case "values":
+		return len(a.Values) > 0
+	case "modifiers":
+		return len(a.Modifiers) > 0
+	case "count":
+		return a.Count > 1
+	case "button":
+		return a.Button != "" && a.Button != "left"
+	}
+	return a.present(name)
 }
 
 func (a *Arguments) times() int { return cmp.Or(a.Count, 1) }
@@ -92,7 +117,7 @@ func (a *Arguments) Check() error {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		described := strings.Replace(name, element, "element (ref, selector, role or name)", 1)
+		described := strings.Replace(name, element, "element (ref, selector, test_id, role or name)", 1)
 		if slices.Contains(r.needs, name) && !a.present(name) {
 			return invalid("%s lacks its %s", a.Action, described)
 		} else if !r.has(name) && a.given(name) {
@@ -113,7 +138,9 @@ func (a *Arguments) Audit() panel.Action {
 	if r.has("count") {
 		record.Count = a.times()
 	}
-	if r.has("delta_x") {
+	if a.present("to") {
+		record.To = a.To.ForAudit()
+	} else if r.has("delta_x") {
 		record.DeltaX, record.DeltaY = new(a.DeltaX), new(a.DeltaY)
 	}
 	if r.has("value") && a.Value != nil && a.Secret == "" { // even a secret's length stays out

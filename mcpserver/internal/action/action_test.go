@@ -24,6 +24,8 @@ var samples = map[string]string{
 	element: `"selector":"#canary","frame":"#canary"`, "value": `"value":"canary"`, "secret": `"secret":"PIN"`, "submit": `"submit":true`,
 	"key": `"key":"Enter"`, "count": `"count":2`, "delta_x": `"delta_x":1`, "delta_y": `"delta_y":1`,
 	"direction": `"direction":"up"`, "files": `"files":["a.png"]`,
+	"values": `"values":["canary"]`, "becomes": `"becomes":"canary"`, "to": `"to":{"test_id":"canary","within":{"role":"row","has_text":"canary"}}`,
+	"button": `"button":"right"`, "modifiers": `"modifiers":["Shift"]`, "at": `"at":[1,2]`, "scale": `"scale":2`,
 }
 
 func with(t *testing.T, r row, names ...string) *Arguments {
@@ -40,7 +42,9 @@ func with(t *testing.T, r row, names ...string) *Arguments {
 
 func TestEachRowIsHeldToItsArguments(t *testing.T) {
 	for _, r := range table {
-		all := slices.DeleteFunc(slices.Concat(r.needs, r.takes), func(name string) bool { return name == "secret" }) // it excludes value
+		all := slices.DeleteFunc(slices.Concat(r.needs, r.takes), func(name string) bool {
+			return name == "secret" || name == "values" || r.name == "drag" && strings.HasPrefix(name, "delta") // each excludes another
+		})
 		if err := with(t, r, all...).Check(); err != nil {
 			t.Errorf("%s with all its arguments: %v", r.name, err)
 		}

@@ -7,25 +7,46 @@ import (
 	"github.com/horizon-browser/sdk/session/page"
 )
 
+// ElementHelp explains an [Element] once, as six tools take one and each word of a schema costs a model tokens.
+const ElementHelp = "Name it by ref (from a snapshot), CSS selector, test_id, or role and/or name (whole, unless partial). " +
+	"Narrow it with has_text, nth (from 0; -1 is last), frame (an iframe's CSS) and within: another element, which takes all of these."
+
 // An Element is the arguments that name an element, in any tool.
 type Element struct {
-	Ref      string `json:"ref" bytes:"128" help:"From a snapshot"`
-	Selector string `json:"selector" bytes:"16384" help:"CSS"`
-	Role     string `json:"role" bytes:"128"`
-	Name     string `json:"name" bytes:"16384" help:"Whole accessible name"`
-	Frame    string `json:"frame" bytes:"16384" help:"CSS of an iframe to look in"`
+	Ref      string   `json:"ref" bytes:"128"`
+	Selector string   `json:"selector" bytes:"16384"`
+	Role     string   `json:"role" bytes:"128"`
+	Name     string   `json:"name" bytes:"16384"`
+	Frame    string   `json:"frame" bytes:"16384"`
+	TestID   string   `json:"test_id" bytes:"16384"`
+	HasText  string   `json:"has_text" bytes:"16384"`
+	Partial  bool     `json:"partial"`
+	Nth      *int     `json:"nth" signed:""`
+	Within   *Element `json:"within" shows:"ref selector role has_text"`
 }
 
 // Target returns the element as package page names it.
 func (e Element) Target() page.Target {
-	return page.Target{Ref: e.Ref, Selector: e.Selector, Role: e.Role, Name: e.Name, Frame: e.Frame}
+	t := page.Target{Ref: e.Ref, Selector: e.Selector, Role: e.Role, Name: e.Name, Frame: e.Frame, TestID: e.TestID, Text: e.HasText, PartialName: e.Partial}
+	var scope page.Target
+	if e.Within != nil {
+		scope = e.Within.Target()
+	}
+	// A 0 beside nothing, like an empty scope, is a model's filler.
+	if e.Nth != nil && (*e.Nth != 0 || t != page.Target{} || scope != page.Target{}) {
+		t = t.Nth(*e.Nth)
+	}
+	if scope != (page.Target{}) {
+		return scope.Find(t)
+	}
+	return t
 }
 
 // Given reports whether any of the arguments is there.
-func (e Element) Given() bool { return e != Element{} }
+func (e Element) Given() bool { return e.Target() != page.Target{} }
 
 // FrameAlone reports whether only a frame is named.
-func (e Element) FrameAlone() bool { return e.Given() && e == Element{Frame: e.Frame} }
+func (e Element) FrameAlone() bool { return e.Given() && e.Target() == page.Target{Frame: e.Frame} }
 
 // CheckOptional accepts one element, or none.
 func (e Element) CheckOptional() error {
@@ -38,16 +59,36 @@ func (e Element) CheckOptional() error {
 	return e.Target().Validate()
 }
 
+// Refs lists those of the element and of its scopes. e may be nil.
+func (e *Element) Refs() (refs []string) {
+	for ; e != nil; e = e.Within {
+		if e.Ref != "" {
+			refs = append(refs, e.Ref)
+		}
+	}
+	return refs
+}
+
 // Characters is the length of the text that names the element.
-func (e Element) Characters() int { return utf8.RuneCountInString(e.Selector + e.Role + e.Name) }
+func (e Element) Characters() int {
+	return utf8.RuneCountInString(e.Selector + e.Role + e.Name + e.TestID + e.HasText)
+}
 
 // ForAudit names the element without its text, which may hold what a user typed.
 func (e Element) ForAudit() string {
+	var own string
 	switch {
 	case e.Selector != "":
-		return fmt.Sprint("selector:", e.Characters())
+		own = fmt.Sprint("selector:", e.Characters())
+	case e.TestID != "":
+		own = fmt.Sprint("test_id:", e.Characters())
 	case e.Role != "" || e.Name != "":
-		return fmt.Sprint("role:", e.Characters())
+		own = fmt.Sprint("role:", e.Characters())
+	default:
+		own = e.Ref
 	}
-	return e.Ref
+	if e.Within != nil && e.Within.Given() {
+		return own + " within " + e.Within.ForAudit()
+	}
+	return own
 }

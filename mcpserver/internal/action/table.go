@@ -26,11 +26,12 @@ type row struct {
 const element = "element"
 
 var table = []row{
-	{name: "click", needs: []string{element}, takes: []string{"count"}, check: checkClick, run: func(ctx context.Context, c *call) error {
-		return c.page.Click(ctx, c.Target(), page.Times(c.times()))
-	}},
-	{name: "fill", needs: []string{element}, takes: []string{"value", "secret", "submit"}, check: checkFill, run: fill},
-	{name: "select", needs: []string{element, "value"}, run: func(ctx context.Context, c *call) error {
+	{name: "click", needs: []string{element}, takes: []string{"count", "button", "modifiers", "at"}, check: checkClick, run: click},
+	{name: "fill", needs: []string{element}, takes: []string{"value", "secret", "submit", "becomes"}, check: checkFill, run: fill},
+	{name: "select", needs: []string{element}, takes: []string{"value", "values"}, check: checkSelect, run: func(ctx context.Context, c *call) error {
+		if c.Value == nil || c.given("values") {
+			return c.page.SelectAll(ctx, c.Target(), c.Values...)
+		}
 		return c.page.Select(ctx, c.Target(), *c.Value)
 	}},
 	{name: "check", needs: []string{element}, run: func(ctx context.Context, c *call) error { return c.page.Check(ctx, c.Target()) }},
@@ -49,6 +50,17 @@ var table = []row{
 		c.result.Method = swiped.Method
 		return err
 	}},
+	{name: "drag", needs: []string{element}, takes: []string{"to", "delta_x", "delta_y"}, check: checkDrag, run: func(ctx context.Context, c *call) error {
+		if c.given("to") {
+			return c.page.Drag(ctx, c.Target(), c.To.Target())
+		}
+		return c.page.DragBy(ctx, c.Target(), c.DeltaX, c.DeltaY)
+	}},
+	{name: "long_press", needs: []string{element}, run: func(ctx context.Context, c *call) error { return c.page.LongPress(ctx, c.Target()) }},
+	{name: "pinch", needs: []string{"scale"}, takes: []string{element}, run: func(ctx context.Context, c *call) error {
+		return c.page.Pinch(ctx, c.Target(), c.Scale)
+	}},
+	{name: "hide_keyboard", run: func(ctx context.Context, c *call) error { return c.page.HideKeyboard(ctx) }},
 	{name: "set_files", needs: []string{element, "files"}, run: func(ctx context.Context, c *call) (err error) {
 		c.result.Files, err = c.page.SetFiles(ctx, c.Target(), c.Files...)
 		return err
@@ -61,6 +73,42 @@ var table = []row{
 func checkClick(a *Arguments) error {
 	if a.Count > 3 {
 		return invalid("count must be from 1 to 3 for a click")
+	}
+	return nil
+}
+
+func click(ctx context.Context, c *call) error {
+	options := []page.ClickOption{page.Times(c.times())}
+	switch c.Button {
+	case "right":
+		options = append(options, page.RightButton())
+	case "middle":
+		options = append(options, page.MiddleButton())
+	}
+	if c.given("modifiers") {
+		options = append(options, page.Holding(c.Modifiers...))
+	}
+	if c.given("at") {
+		options = append(options, page.At(c.At[0], c.At[1]))
+	}
+	return c.page.Click(ctx, c.Target(), options...)
+}
+
+func checkSelect(a *Arguments) error {
+	if a.Value == nil && a.Values == nil || a.given("value") && a.given("values") {
+		return invalid("select needs either value or values")
+	}
+	return nil
+}
+
+func checkDrag(a *Arguments) error {
+	if a.given("to") == (a.DeltaX != 0 || a.DeltaY != 0) {
+		return invalid("drag needs either to, or delta_x and delta_y")
+	}
+	if a.given("to") {
+		if err := a.To.CheckOptional(); err != nil {
+			return invalid("to: %w", err)
+		}
 	}
 	return nil
 }
@@ -78,6 +126,9 @@ func fill(ctx context.Context, c *call) error {
 	var options []page.FillOption
 	if c.Submit {
 		options = append(options, page.Submit())
+	}
+	if c.Becomes != "" {
+		options = append(options, page.Becomes(c.Becomes))
 	}
 	if c.Secret == "" {
 		return c.page.Fill(ctx, c.Target(), *c.Value, options...)

@@ -57,8 +57,8 @@ export const roleOf = (el) => {
 
 /** @type {(el: El, pseudo: string) => string} */
 const generatedText = (el, pseudo) => {
-  const { content, display } = styleOf(el, pseudo);
-  if (display === "none" || !/["(]/.test(content)) return "";
+  const { content, display, visibility } = styleOf(el, pseudo);
+  if (display === "none" || visibility !== "visible" || !/["(]/.test(content)) return "";
   return rare("contentText")(el, content, display);
 };
 
