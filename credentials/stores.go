@@ -84,7 +84,7 @@ const (
 type Readiness struct {
 	Reference
 	State  State  `json:"state"`
-	Advice string `json:"advice,omitempty"` // what is wrong and how to mend it
+	Advice string `json:"advice,omitempty"` // what is wrong and how to fix it
 }
 
 // Readiness asks the bound store whether ref has a value now. It contacts no
@@ -190,7 +190,7 @@ func explain(ref Reference, err error) error {
 	case errors.Is(err, ErrInvalid):
 		return fault.Errorf(ErrInvalid, "%s cannot be kept in %s: %w", ref.title(), ref.place(), err)
 	}
-	return fault.Errorf(ErrUnavailable, "%s: cannot reach %s: %w; mend the store, or use a variable: %s",
+	return fault.Errorf(ErrUnavailable, "%s: cannot reach %s: %w; repair the store, or use a variable: %s",
 		ref.title(), ref.place(), err, ref.setCommand("--env", "VARIABLE"))
 }
 

@@ -22,8 +22,8 @@ import (
 
 const service = "horizon-remote-browser"
 
-// patience leaves a person time to answer the prompt that macOS may show.
-const patience = 30 * time.Second
+// promptTime leaves a person time to answer the prompt that macOS may show.
+const promptTime = 30 * time.Second
 
 // A Store is the keychain as a [credentials.Writer] and a [credentials.Prober].
 // Items are filed under the service horizon-remote-browser by origin and slot.
@@ -66,7 +66,7 @@ func account(key credentials.Key) string { return key.Origin + "|" + key.Slot }
 // call runs an operation of the library, which takes no context. One that is
 // given up on finishes in the background.
 func call(ctx context.Context, operation func() (string, error)) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, promptTime)
 	defer cancel()
 	type result struct {
 		value string

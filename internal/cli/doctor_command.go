@@ -40,7 +40,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the configuration, the credentials and the local browsers",
 		Long: `Check the configuration, the credentials and the local browsers, and say how to
-mend what fails. It starts no browser and contacts no provider. The exit code is
+fix what fails. It starts no browser and contacts no provider. The exit code is
 1 if a check fails; a warning does not change it.
 
 With --device it instead opens one session of that target, which the provider

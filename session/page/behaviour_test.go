@@ -191,7 +191,7 @@ func (s *scene) lacks(text string, parts ...string) {
 }
 
 // impatient returns a page for calls that are meant to run out of time. Its
-// short patience ends the waiting but no request, so load cannot change the error.
+// short timeout ends the waiting but no request, so load cannot change the error.
 func (s *scene) impatient() *page.Page {
 	return page.New(page.Direct(s.session), page.Options{Timeout: 200 * time.Millisecond})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/privatefile"
 	"github.com/horizon-browser/sdk/internal/redact"
+	"github.com/horizon-browser/sdk/session/page/internal/textcut"
 	"github.com/horizon-browser/sdk/webdriver/bidi"
 )
 
@@ -184,7 +185,7 @@ func (l *downloadLog) handle(event bidi.Event, secrets *secrets) {
 	if event.Method == downloadBegan {
 		l.entries = append(l.entries, downloadEntry{key: params.downloadKey, Download: Download{
 			FileName: secrets.clean(params.SuggestedFilename, maxName), State: DownloadInProgress,
-			URL: shorten(redact.URL(secrets.mask(params.URL)), captureURLLimit),
+			URL: textcut.Shorten(redact.URL(secrets.mask(params.URL)), captureURLLimit),
 		}})
 		return
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/session/page/internal/script"
+	"github.com/horizon-browser/sdk/session/page/internal/textcut"
 )
 
 // Evaluate runs a JavaScript expression in the top document, at most once, and
@@ -56,7 +57,7 @@ func Call[R any](ctx context.Context, p *Page, target Target, function string, a
 		}
 		value, err := outcome.value(b.secrets)
 		if err == nil && json.Unmarshal(value, &result) != nil {
-			return fault.Errorf(ErrInvalidResult, "the function returned %s, which is no %T", shorten(string(value), 200), result)
+			return fault.Errorf(ErrInvalidResult, "the function returned %s, which is no %T", textcut.Shorten(string(value), 200), result)
 		}
 		return err
 	})

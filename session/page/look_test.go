@@ -83,7 +83,15 @@ func namesAndRolesMatchTheBrowser(s *scene) {
 		<section class=t aria-label=Part>x</section><article class=t>x</article><form class=t aria-label=Order>x</form><p class=t>x</p><hr class=t>
 		<fieldset class=t><legend>Set</legend></fieldset><progress class=t aria-label=Load></progress><dialog class=t open aria-label=Ask>x</dialog>
 		<table class=t><caption>Prices</caption><tr><th class=t>Col<th>B<tr><th class=t scope=row>Row<td class=t>Cell</table>
-		<div class=t role=tab>Tab</div><div class=t role="switch checkbox" aria-checked=true>Dark</div><div class=t role=alert>x</div><button class=t role=none>Kept</button>`)
+		<div class=t role=tab>Tab</div><div class=t role="switch checkbox" aria-checked=true>Dark</div><div class=t role=alert>x</div><button class=t role=none>Kept</button>
+		<label><input class=t type=checkbox> Repeat <span role=spinbutton aria-valuenow=4></span> times <span role=textbox>daily</span></label>
+		<label><input class=t type=checkbox> Size <select><option>S<option selected>M</select> or <ul role=listbox><li role=option>A<li role=option aria-selected=true>B</ul></label>
+		<p id=l3 style="visibility:hidden">Unseen <b hidden>too</b></p><button class=t aria-labelledby=l3></button>
+		<button class=t><span style="visibility:hidden">no <b style="visibility:visible">Peek</b></span></button>
+		<style>.two::before{content:"a" "b"}.alt::after{content:"★" / " star"}.at::before{content:attr(data-n)}</style>
+		<button class="t two">c</button><button class="t alt">Gold</button><button class="t at" data-n=7>up</button>
+		<span id=host>Slotted</span><button class=t aria-owns=owned>Has</button><div id=owned>part</div><button class=t aria-labelledby=host></button>
+		<script>host.attachShadow({mode:"open"}).innerHTML="<i>[</i><slot aria-label=No></slot><slot name=x>]</slot>"</script>`)
 	matches, err := s.Query(s.ctx, page.CSS(".t"), 250)
 	s.ok(err)
 	elements, err := s.session.FindAll(s.ctx, webdriver.ByCSS(".t"))

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session/page/internal/textcut"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
@@ -142,7 +143,7 @@ func awaitOrientation(ctx context.Context, b *browser, want Orientation, documen
 // last, so that the document is known to be the same for all of them.
 func findMismatch(ctx context.Context, b *browser, want Orientation, device string) (g geometry, mismatch string, err error) {
 	if device != "" && !strings.EqualFold(device, string(want)) {
-		mismatch = fmt.Sprintf("the device says %q", shorten(strings.ToLower(device), 40))
+		mismatch = fmt.Sprintf("the device says %q", textcut.Shorten(strings.ToLower(device), 40))
 	} else if _, size, err := takeScreenshot(ctx, b); err != nil {
 		return g, "", err
 	} else if orientationOf(size) != want {

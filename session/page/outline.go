@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session/page/internal/outline"
 	"github.com/horizon-browser/sdk/session/page/internal/script"
 )
 
@@ -46,14 +47,15 @@ type Outline struct {
 const (
 	defaultOutlineBytes = 8000
 	minOutlineBytes     = 256
+	maxOutlineText      = 8 << 20
 )
 
 // outlines remembers the latest ones.
 type outlines struct {
 	// whole is the last look at the whole page, which changes are measured from.
-	whole []line
+	whole []outline.Line
 	// paged is the last outline, which a cursor continues; count tells it from earlier ones.
-	paged []line
+	paged []outline.Line
 	head  Outline
 	count int
 }
@@ -66,13 +68,13 @@ func outlineBytes(maxBytes int) (int, error) {
 }
 
 // Outline describes the page in few bytes, frames and open shadow roots included.
-func (p *Page) Outline(ctx context.Context, opts OutlineOptions) (outline Outline, err error) {
+func (p *Page) Outline(ctx context.Context, opts OutlineOptions) (result Outline, err error) {
 	maxBytes, err := outlineBytes(opts.MaxBytes)
 	if err == nil && (opts.Scope != Target{Frame: opts.Scope.Frame} || len(opts.Scope.Frame) > maxSelector) {
 		err = opts.Scope.Validate()
 	}
 	if err != nil {
-		return outline, err
+		return result, err
 	}
 	err = p.do(ctx, func(ctx context.Context, b *browser) error {
 		if opts.Cursor != "" {
@@ -80,7 +82,7 @@ func (p *Page) Outline(ctx context.Context, opts OutlineOptions) (outline Outlin
 			if _, err := fmt.Sscanf(opts.Cursor, "%d:%d", &count, &from); err != nil || count != b.outlines.count || from <= 0 || from >= len(b.outlines.paged) {
 				return fault.Errorf(ErrInvalidInput, "the cursor is not from the latest outline; take a new one without a cursor")
 			}
-			outline = b.outlines.page(from, maxBytes)
+			result = b.outlines.page(from, maxBytes)
 			return nil
 		}
 		lines, err := readOutline(ctx, b, opts.Scope)
@@ -89,29 +91,29 @@ func (p *Page) Outline(ctx context.Context, opts OutlineOptions) (outline Outlin
 		}
 		if opts.Scope == (Target{}) {
 			if b.outlines.whole = lines; strings.TrimSpace(opts.Search) == "" {
-				lines = foldOptions(lines)
+				lines = outline.FoldOptions(lines)
 			}
 		}
 		state := b.known.report(b.secrets)
-		b.outlines.paged, b.outlines.head = search(lines, opts.Search), Outline{Version: b.nextVersion(), URL: state.URL, Title: state.Title}
+		b.outlines.paged, b.outlines.head = outline.Search(lines, opts.Search), Outline{Version: b.nextVersion(), URL: state.URL, Title: state.Title}
 		b.outlines.count++
-		outline = b.outlines.page(0, maxBytes)
+		result = b.outlines.page(0, maxBytes)
 		return nil
 	})
-	return outline, err
+	return result, err
 }
 
 func (l *outlines) page(from, maxBytes int) Outline {
-	outline := l.head
+	result := l.head
 	cursor := func(shown int) string { return fmt.Sprintf("%d:%d", l.count, from+shown) }
-	text, shown := render(l.paged[from:], maxBytes, func(shown, left int) string {
+	text, shown := outline.Render(l.paged[from:], maxBytes, func(shown, left int) string {
 		return fmt.Sprintf("… %d more lines; pass cursor %q, or search", left, cursor(shown))
 	})
-	outline.Text, outline.OmittedLines = text, len(l.paged)-from-shown
-	if outline.OmittedLines > 0 {
-		outline.NextCursor = cursor(shown)
+	result.Text, result.OmittedLines = text, len(l.paged)-from-shown
+	if result.OmittedLines > 0 {
+		result.NextCursor = cursor(shown)
 	}
-	return outline
+	return result
 }
 
 // Changes returns the outline's lines that differ from the last look at the
@@ -126,7 +128,7 @@ func (p *Page) Changes(ctx context.Context, maxBytes int) (changes string, err e
 		if err != nil {
 			return err
 		}
-		changes, _ = render(foldOptions(difference(b.outlines.whole, lines)), maxBytes, func(_, left int) string {
+		changes, _ = outline.Render(outline.FoldOptions(outline.Difference(b.outlines.whole, lines)), maxBytes, func(_, left int) string {
 			return fmt.Sprintf("… %d more changes; take a snapshot", left)
 		})
 		b.outlines.whole = lines
@@ -148,7 +150,7 @@ type outlineArgs struct {
 
 var outlinePage = script.Op[outlineArgs, pageOutline]{Name: "outline"}
 
-func readOutline(ctx context.Context, b *browser, scope Target) ([]line, error) {
+func readOutline(ctx context.Context, b *browser, scope Target) ([]outline.Line, error) {
 	var found pageOutline
 	if err := b.scripts.Ask(ctx, outlinePage.On(scope.script(), outlineArgs{}, &found)); err != nil {
 		return nil, err
@@ -158,7 +160,7 @@ func readOutline(ctx context.Context, b *browser, scope Target) ([]line, error) 
 
 // readSettledOutline reads the page that a link or a form leads to, once it is there. If none
 // comes in time, as after a download, it reads the old one.
-func readSettledOutline(ctx context.Context, b *browser) ([]line, error) {
+func readSettledOutline(ctx context.Context, b *browser) ([]outline.Line, error) {
 	settle := b.opts.Timeout
 	if b.platform.scriptsAwaitLoads {
 		settle = 500 * time.Millisecond // The next script waits for the rest.
@@ -173,9 +175,9 @@ func readSettledOutline(ctx context.Context, b *browser) ([]line, error) {
 	return appendLines(ctx, b, nil, found, 0, new(maxForeignFrames))
 }
 
-func appendLines(ctx context.Context, b *browser, lines []line, found pageOutline, depth int, framesLeft *int) ([]line, error) {
+func appendLines(ctx context.Context, b *browser, lines []outline.Line, found pageOutline, depth int, framesLeft *int) ([]outline.Line, error) {
 	for text := range strings.Lines(found.Lines) {
-		raw, ok := parseLine(strings.TrimSuffix(text, "\n"))
+		raw, ok := outline.Parse(strings.TrimSuffix(text, "\n"))
 		if !ok {
 			return nil, script.Malformed()
 		}
@@ -195,12 +197,12 @@ func appendLines(ctx context.Context, b *browser, lines []line, found pageOutlin
 			}
 		}
 		var err error
-		if lines, err = appendLines(ctx, b, raw.appendTo(lines), inner, raw.Depth+1, framesLeft); err != nil {
+		if lines, err = appendLines(ctx, b, raw.AppendTo(lines), inner, raw.Depth+1, framesLeft); err != nil {
 			return nil, err
 		}
 	}
 	if found.Cut {
-		lines = append(lines, line{depth: depth, text: "… the rest is too large to read at once; give a target as scope"})
+		lines = append(lines, outline.Note(depth, "… the rest is too large to read at once; give a target as scope"))
 	}
 	return lines, nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session/page/internal/marker"
 	"github.com/horizon-browser/sdk/session/page/internal/script"
 	"github.com/horizon-browser/sdk/webdriver"
 )
@@ -158,8 +159,10 @@ func picture(ctx context.Context, b *browser) (Frame, error) {
 		return frame, err
 	}
 	frame.Width, frame.Height = area.Dx(), area.Dy()
-	frame.PNG, err = crop(data, area)
-	return frame, err
+	if frame.PNG, err = marker.Crop(data, area); err != nil {
+		return Frame{}, badPicture()
+	}
+	return frame, nil
 }
 
 // pageArea returns where the page is in a screenshot of that size.
@@ -180,7 +183,7 @@ func pageArea(ctx context.Context, b *browser, g geometry, size image.Point) (im
 		return image.Rectangle{}, badPicture()
 	}
 	var area image.Rectangle
-	if origin, found := findOrigin(marked, g.density()); found {
+	if origin, found := marker.FindOrigin(marked, g.density()); found {
 		area = image.Rectangle{origin, origin.Add(g.pixels())}.Intersect(image.Rectangle{Max: size})
 	}
 	if len(b.screen.areas) > maxLayouts {

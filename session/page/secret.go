@@ -12,6 +12,7 @@ import (
 	"github.com/horizon-browser/sdk/internal/originhttp"
 	"github.com/horizon-browser/sdk/internal/redact"
 	"github.com/horizon-browser/sdk/session/page/internal/script"
+	"github.com/horizon-browser/sdk/session/page/internal/textcut"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
@@ -62,15 +63,7 @@ func (s *secrets) mask(text string) string {
 }
 
 // clean makes text from the page fit to report. It masks before it cuts, so that a cut hides no secret from the mask.
-func (s *secrets) clean(text string, limit int) string { return shorten(s.mask(text), limit) }
-
-// shorten cuts text to at most limit bytes, at a character's edge.
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
-}
+func (s *secrets) clean(text string, limit int) string { return textcut.Shorten(s.mask(text), limit) }
 
 // cleanError is clean for an error, in whose message a page or a driver may have repeated a secret.
 func (s *secrets) cleanError(err error) error {

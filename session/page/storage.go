@@ -12,6 +12,7 @@ import (
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/session/page/internal/script"
+	"github.com/horizon-browser/sdk/session/page/internal/textcut"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
@@ -156,7 +157,7 @@ func restoreCookies(ctx context.Context, jar cookieJar, cookies []webdriver.Cook
 		}
 	}
 	for _, reason := range reasons {
-		restored.Gaps = append(restored.Gaps, shorten(reason+": "+strings.Join(names[reason], ", "), maxName))
+		restored.Gaps = append(restored.Gaps, textcut.Shorten(reason+": "+strings.Join(names[reason], ", "), maxName))
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/session/page/internal/script"
+	"github.com/horizon-browser/sdk/session/page/internal/textcut"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
@@ -176,7 +177,7 @@ func findTab(ctx context.Context, b *browser, id string) (handle string, others 
 	}
 	i := slices.IndexFunc(handles, func(handle string) bool { return b.tabs.id(handle) == id || (id == "" && handle == b.tabs.current) })
 	if i < 0 {
-		return "", nil, fault.Errorf(ErrNoSuchTab, "no tab %q is open; list the tabs", shorten(id, 40))
+		return "", nil, fault.Errorf(ErrNoSuchTab, "no tab %q is open; list the tabs", textcut.Shorten(id, 40))
 	}
 	handle = handles[i]
 	return handle, slices.Delete(handles, i, i+1), nil

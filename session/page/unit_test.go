@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"image"
-	"image/color"
-	"image/draw"
 	"math"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -15,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/horizon-browser/sdk/internal/dev/testenv"
+	"github.com/horizon-browser/sdk/session/page/internal/outline"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
@@ -108,37 +107,23 @@ func TestPagingShowsEachLineOnceWithinTheCap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var l outlines
 		for i, name := range rapid.SliceOfN(rapid.StringN(0, 700, -1), 1, 30).Draw(t, "names") {
-			l.paged = pageLine{Depth: i * i, Role: "link", Name: name, Ref: fmt.Sprint("a", i+1)}.appendTo(l.paged)
+			l.paged = outline.Node{Depth: i * i, Role: "link", Name: name, Ref: fmt.Sprint("a", i+1)}.AppendTo(l.paged)
 		}
 		maxBytes := rapid.IntRange(minOutlineBytes, 3000).Draw(t, "maxBytes")
 		for from := 0; from < len(l.paged); {
-			outline := l.page(from, maxBytes)
-			shown := len(l.paged) - from - outline.OmittedLines
-			printed := strings.Split(outline.Text, "\n")
-			if len(outline.Text) > maxBytes || !utf8.ValidString(outline.Text) || shown < 1 || len(printed) != shown+min(outline.OmittedLines, 1) {
-				t.Fatalf("from line %d: %+v", from, outline)
+			got := l.page(from, maxBytes)
+			shown := len(l.paged) - from - got.OmittedLines
+			printed := strings.Split(got.Text, "\n")
+			if len(got.Text) > maxBytes || !utf8.ValidString(got.Text) || shown < 1 || len(printed) != shown+min(got.OmittedLines, 1) {
+				t.Fatalf("from line %d: %+v", from, got)
 			}
 			for i, want := range l.paged[from : from+shown] {
-				if want.ref != "" && !strings.HasSuffix(printed[i], "[ref="+want.ref+"]") {
-					t.Fatalf("%q lost the ref %s", printed[i], want.ref)
+				whole, _ := outline.Render([]outline.Line{want}, 1<<20, nil)
+				if ref := regexp.MustCompile(`\[ref=\w+\]$`).FindString(whole); !strings.HasSuffix(printed[i], ref) {
+					t.Fatalf("%q lost %s", printed[i], ref)
 				}
 			}
 			from += shown
 		}
 	})
-}
-
-func TestFindOriginInAWideGamutPicture(t *testing.T) {
-	picture, origin := image.NewRGBA(image.Rect(0, 0, 600, 900)), image.Pt(0, 177)
-	if _, found := findOrigin(picture, 3); found {
-		t.Error("found a marker in a blank picture")
-	}
-	paint := func(left int, c color.RGBA) {
-		draw.Draw(picture, image.Rect(left, 120, left+48, 168).Add(origin), image.NewUniform(c), image.Point{}, draw.Src)
-	}
-	paint(120, color.RGBA{234, 51, 247, 255}) // sRGB's magenta and green in Display P3
-	paint(168, color.RGBA{117, 251, 76, 255})
-	if got, found := findOrigin(picture, 3); !found || got != origin {
-		t.Errorf("findOrigin = %v, %t", got, found)
-	}
 }

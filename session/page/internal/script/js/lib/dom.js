@@ -86,7 +86,7 @@ export const isAlive = (el) => el.isConnected && !!el.ownerDocument.defaultView;
 export const isDisabled = (el) => is(el, ":disabled") || !!closest(el, (up) => is(up, "[aria-disabled=true],button:disabled"));
 
 /**
- * The frame element that shows el, unless el is in the library's own document.
+ * The frame element that shows el, unless el is in our own document.
  * @type {(el: El) => El | null}
  */
 export const frameOf = (el) => (windowOf(el) === window ? null : asElement(windowOf(el).frameElement));

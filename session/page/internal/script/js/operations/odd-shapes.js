@@ -25,13 +25,13 @@ export const oddBoxes = (el, surface) => {
  * @type {(frame: El) => DOMMatrix}
  */
 export const frameMatrix = (frame) => {
-  let turn = new DOMMatrix();
+  let linear = new DOMMatrix();
   closest(frame, (up) => {
     const { transform, rotate = "", scale = "" } = styleOf(up);
     const [x, y = x] = scale.split(" ").map(parseFloat);
-    turn = new DOMMatrix().rotate(/^\S+deg$/.test(rotate) ? parseFloat(rotate) : 0).scale(x || 1, y || 1).multiply(new DOMMatrix(transform)).multiply(turn);
+    linear = new DOMMatrix().rotate(/^\S+deg$/.test(rotate) ? parseFloat(rotate) : 0).scale(x || 1, y || 1).multiply(new DOMMatrix(transform)).multiply(linear);
   });
-  const { a, b, c, d } = turn;
+  const { a, b, c, d } = linear;
   const { offsetWidth: width, offsetHeight: height } = frame;
   const box = boxOf(frame);
   const style = styleOf(frame);

@@ -29,5 +29,5 @@ export const readAll = (target, { texts }) => {
 /** @type {(target: Target) => Promise<string>} */
 export const refFor = (target) => retrying(() => refOf(findOne(target)));
 
-/** Lets an evaluation, which needs nothing else of the library, find its element. */
+/** Lets an evaluation, which needs no other code for elements, find its element. */
 export const elementOf = findOne;

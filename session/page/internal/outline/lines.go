@@ -1,4 +1,5 @@
-package page
+// Package outline prints the lines that describe a page: it pages, searches and compares them.
+package outline
 
 import (
 	"fmt"
@@ -9,10 +10,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/horizon-browser/sdk/session/page/internal/script"
+	"github.com/horizon-browser/sdk/session/page/internal/textcut"
 )
 
-// A line is one line of an outline.
-type line struct {
+// A Line is one line of an outline.
+type Line struct {
 	// mark is "+ " or "- " in a list of changes.
 	mark  string
 	depth int
@@ -20,14 +22,14 @@ type line struct {
 	ref   string
 }
 
-// A pageLine is a line as the library sends it: these fields, with tabs between.
-type pageLine struct {
+// A Node is a line as the script sends it: these fields, with tabs between.
+type Node struct {
 	Depth                          int
 	Role, Name, Ref, States, Value string
 }
 
-// parseLine checks that the parts which are printed without quotes are plain words.
-func parseLine(text string) (l pageLine, ok bool) {
+// Parse checks that the parts which are printed without quotes are plain words.
+func Parse(text string) (l Node, ok bool) {
 	var depth string
 	for _, field := range [...]*string{&depth, &l.Role, &l.Name, &l.Ref, &l.States, &l.Value} {
 		*field, text, _ = strings.Cut(text, "\t")
@@ -42,13 +44,16 @@ func isWords(text string) bool {
 }
 
 const (
-	maxOutlineText = 8 << 20
 	// maxLineText is where long text goes on in a next line, so that all of it can be paged and searched.
 	maxLineText = 1000
 	maxIndent   = 24
 )
 
-func (l pageLine) appendTo(lines []line) []line {
+// Note returns a line of our own words.
+func Note(depth int, text string) Line { return Line{depth: depth, text: text} }
+
+// AppendTo adds l to lines, as several if its text is long.
+func (l Node) AppendTo(lines []Line) []Line {
 	name, rest := splitText(l.Name)
 	text := l.Role
 	if name != "" {
@@ -60,10 +65,10 @@ func (l pageLine) appendTo(lines []line) []line {
 	if l.Value != "" {
 		text += " value=" + quote(l.Value)
 	}
-	lines = append(lines, line{depth: l.Depth, text: text, ref: l.Ref})
+	lines = append(lines, Line{depth: l.Depth, text: text, ref: l.Ref})
 	for rest != "" {
 		name, rest = splitText(rest)
-		lines = append(lines, line{depth: l.Depth + 1, text: "text " + quote(name)})
+		lines = append(lines, Line{depth: l.Depth + 1, text: "text " + quote(name)})
 	}
 	return lines
 }
@@ -97,16 +102,16 @@ func quote(text string) string {
 }
 
 // format prints l in at most limit bytes. The ref is never cut.
-func (l line) format(limit int) string {
+func (l Line) format(limit int) string {
 	prefix, suffix := l.mark+strings.Repeat(" ", min(l.depth, maxIndent)), ""
 	if l.ref != "" {
 		suffix = " [ref=" + l.ref + "]"
 	}
-	return prefix + shorten(l.text, limit-len(prefix)-len(suffix)) + suffix
+	return prefix + textcut.Shorten(l.text, limit-len(prefix)-len(suffix)) + suffix
 }
 
-// render prints the lines that fit in maxBytes, at least one, and then a note on the rest.
-func render(lines []line, maxBytes int, note func(shown, left int) string) (text string, shown int) {
+// Render prints the lines that fit in maxBytes, at least one, and then a note on the rest.
+func Render(lines []Line, maxBytes int, note func(shown, left int) string) (text string, shown int) {
 	const noteBytes = 80
 	var printed []string
 	size, withNote := 0, 0
@@ -125,10 +130,10 @@ func render(lines []line, maxBytes int, note func(shown, left int) string) (text
 // maxOptions is how many options of a select are listed unasked.
 const maxOptions = 25
 
-// foldOptions shortens long selects, so that a list of countries does not push
+// FoldOptions shortens long selects, so that a list of countries does not push
 // the rest of its form out of the outline.
-func foldOptions(lines []line) []line {
-	var kept []line
+func FoldOptions(lines []Line) []Line {
+	var kept []Line
 	options := 0
 	for _, l := range lines {
 		if options++; l.ref != "" || !strings.HasPrefix(l.text, "option") {
@@ -143,13 +148,13 @@ func foldOptions(lines []line) []line {
 	return kept
 }
 
-// search keeps the lines that have every word of query, and their ancestors.
-func search(lines []line, query string) []line {
+// Search keeps the lines that have every word of query, and their ancestors.
+func Search(lines []Line, query string) []Line {
 	words := strings.Fields(strings.ToLower(query))
 	if len(words) == 0 {
 		return lines
 	}
-	var kept, ancestors []line
+	var kept, ancestors []Line
 	for _, l := range lines {
 		for len(ancestors) > 0 && ancestors[len(ancestors)-1].depth >= l.depth {
 			ancestors = ancestors[:len(ancestors)-1]
@@ -161,20 +166,20 @@ func search(lines []line, query string) []line {
 		}
 	}
 	if kept == nil {
-		return []line{{text: "no line has every word of the search"}}
+		return []Line{{text: "no line has every word of the search"}}
 	}
 	return kept
 }
 
-// difference lists what is new or changed in after, and then what is gone.
+// Difference lists what is new or changed in after, and then what is gone.
 // The lines of a document that was left are not listed: they are all gone.
-func difference(before, after []line) []line {
+func Difference(before, after []Line) []Line {
 	type key struct{ text, ref string }
 	unmatched := make(map[key]int, len(before))
 	for _, l := range before {
 		unmatched[key{l.text, l.ref}]++
 	}
-	var changes []line
+	var changes []Line
 	changed := map[string]bool{}
 	for _, l := range after {
 		if k := (key{l.text, l.ref}); unmatched[k] > 0 {
@@ -190,7 +195,7 @@ func difference(before, after []line) []line {
 	for _, l := range before {
 		if k := (key{l.text, l.ref}); unmatched[k] > 0 && !changed[l.ref] {
 			unmatched[k]--
-			changes = append(changes, line{mark: "- ", depth: l.depth, text: l.text})
+			changes = append(changes, Line{mark: "- ", depth: l.depth, text: l.text})
 		}
 	}
 	return changes

@@ -1,7 +1,9 @@
-package page
+// Package marker finds the page in a screenshot of a phone's whole screen.
+package marker
 
 import (
 	"bytes"
+	"cmp"
 	"image"
 	"image/png"
 	"math"
@@ -13,8 +15,8 @@ const (
 	markerSide  = 16
 )
 
-// findOrigin returns the pixel of the viewport's corner in a picture that shows the marker.
-func findOrigin(picture image.Image, density float64) (image.Point, bool) {
+// FindOrigin returns the pixel of the viewport's corner in a picture that shows the marker.
+func FindOrigin(picture image.Image, density float64) (image.Point, bool) {
 	// The tests are loose because a phone's screenshot is in its display's colour space.
 	magenta := func(x, y int) bool {
 		r, g, b, _ := picture.At(x, y).RGBA()
@@ -37,13 +39,14 @@ func findOrigin(picture image.Image, density float64) (image.Point, bool) {
 	return image.Point{}, false
 }
 
-func crop(data []byte, area image.Rectangle) ([]byte, error) {
+// Crop returns that area of a PNG.
+func Crop(data []byte, area image.Rectangle) ([]byte, error) {
 	picture, err := png.Decode(bytes.NewReader(data))
 	whole, ok := picture.(interface {
 		SubImage(image.Rectangle) image.Image
 	})
 	if err != nil || !ok {
-		return nil, badPicture()
+		return nil, cmp.Or(err, image.ErrFormat)
 	}
 	var cropped bytes.Buffer
 	err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&cropped, whole.SubImage(area))
