@@ -61,12 +61,14 @@ func TestKeepalivesBridgeTheProvidersIdleLimit(t *testing.T) {
 	r := newRigWith(t, 1, webdrivertest.Options{PlainHTTP: true, IdleExpiry: 2 * time.Second})
 	r.options.Adapters = []remote.Adapter{impatient{remote.Generic(), 200 * time.Millisecond}}
 	s := r.open(r.manager(session.Limits{}))
-	r.hub.Inject(webdrivertest.Fault{Command: getURL, NotRun: true, Status: 503, Times: 2})
+	// On Android a keepalive must not be for the page, as that would dismiss its dialog.
+	r.hub.Inject(webdrivertest.Fault{Command: "GET /session/*/window", NotRun: true, Status: 503, Times: 2})
 	// A Do that sends nothing is a silence too.
 	r.wantErr(s.Do(t.Context(), func(context.Context, *webdriver.Session) error {
 		time.Sleep(2500 * time.Millisecond)
 		return nil
 	}), nil)
+	r.wantCount(getURL, 0)
 	r.wantErr(s.Do(t.Context(), look), nil)
 }
 

@@ -91,7 +91,7 @@ func namesAndRolesMatchTheBrowser(s *scene) {
 		<style>.two::before{content:"a" "b"}.alt::after{content:"★" / " star"}.at::before{content:attr(data-n)}</style>
 		<button class="t two">c</button><button class="t alt">Gold</button><button class="t at" data-n=7>up</button>
 		<span id=host>Slotted</span><button class=t aria-owns=owned>Has</button><div id=owned>part</div><button class=t aria-labelledby=host></button>
-		<script>host.attachShadow({mode:"open"}).innerHTML="<i>[</i><slot aria-label=No></slot><slot name=x>]</slot>"</script>`)
+		<script>host.attachShadow({mode:"open"}).innerHTML="<i>Not</i> <slot aria-label=No></slot> <slot name=x>here</slot>"</script>`)
 	matches, err := s.Query(s.ctx, page.CSS(".t"), 250)
 	s.ok(err)
 	elements, err := s.session.FindAll(s.ctx, webdriver.ByCSS(".t"))

@@ -33,6 +33,7 @@ type platform struct {
 	picturesFrontTab     bool // a screenshot shows the tab in front, whichever is current
 	finger               bool // the pointer is a finger, whatever the page believes
 	screenCoordinates    bool // the pointer is placed on the screen, not in the page
+	pointerStaysInFrame  bool // input from the top document does not cross into a frame of another process
 	keysByScript         bool
 	typesByActions       bool
 	filesByScript        bool
@@ -84,6 +85,8 @@ func platformOf(opts Options, capabilities webdriver.Capabilities) platform {
 		p.typesByActions = true           // Its Send Keys drops emoji.
 		p.windowsForTabs = true           // A tab that its driver opens takes no input.
 		p.framesFocusedByClick = true
+	case name == "firefox":
+		p.pointerStaysInFrame = true
 	case name == "safari":
 		p.framesFocusedByClick = true
 	}

@@ -160,12 +160,16 @@ func throughFrames(ctx context.Context, b *browser, a aim, makeSources func(aim)
 	if b.scripts.Frame() == "" {
 		return watched(b, performer(b.wd, makeSources(a)...)), nil
 	}
-	goBack := b.scripts.Bookmark()
+	goBack, inside := b.scripts.Bookmark(), makeSources(a)
 	for b.scripts.Frame() != "" {
 		at := point{a.At.X + a.View.Left, a.At.Y + a.View.Top}
 		if err := b.scripts.Await(ctx, aimThroughFrame.On(script.Target{Ref: b.scripts.Frame()}, aimArgs{At: &at}, &a)); err != nil {
 			return input{}, err
 		}
+	}
+	if b.platform.pointerStaysInFrame { // The way out still showed that nothing covers the frame.
+		goBack()
+		return watched(b, performer(b.wd, inside...)), b.scripts.RestorePosition(ctx)
 	}
 	sources := makeSources(a)
 	return watched(b, func(ctx context.Context) error {

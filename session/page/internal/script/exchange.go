@@ -59,7 +59,7 @@ func (c *Conn) exchange(ctx context.Context, req request, absent string) error {
 // exchangeOnce sends one request to the current frame. absent is what answers in a
 // document without the runtime; with "", the runtime is installed there.
 func (c *Conn) exchangeOnce(ctx context.Context, req request, absent string) error {
-	if err := c.restorePosition(ctx); err != nil {
+	if err := c.RestorePosition(ctx); err != nil {
 		return err
 	}
 	if err := c.host.BeforeRequest(ctx); err != nil {

@@ -61,7 +61,7 @@ func (c *Conn) DriverInFrame() bool { return c.position.inFrame }
 // ToTop returns the driver to the top document, if it has left it.
 func (c *Conn) ToTop(ctx context.Context) error {
 	c.position.leave()
-	return c.restorePosition(ctx)
+	return c.RestorePosition(ctx)
 }
 
 // TabSwitched says that the driver is at the top of another tab.
@@ -170,9 +170,9 @@ func (c *Conn) switchTo(ctx context.Context, frame *webdriver.Element) error {
 	return fault.Errorf(errFrameUnreachable, "the driver refuses to enter the frame (%s); open its address as a page instead", e.Reason)
 }
 
-// restorePosition puts the driver at the end of the path. It goes by way of
+// RestorePosition puts the driver at the end of the path. It goes by way of
 // the top, because iOS cannot switch to a parent frame.
-func (c *Conn) restorePosition(ctx context.Context) error {
+func (c *Conn) RestorePosition(ctx context.Context) error {
 	p := &c.position
 	if !p.elsewhere {
 		return nil

@@ -60,9 +60,6 @@ export const findOptions = (el, { value, values = [value] }) => {
 /** @type {(el: El, test: (option: El) => unknown) => string} */
 const indexesOf = (el, test) => Array.from(el.options).flatMap((option, i) => (test(option) ? [i] : [])).join();
 
-/** The most characters in one of the boxes that a code is spread over. */
-export const MAX_BOX = 4;
-
 /**
  * The fields that the keys for each one went into, with their values.
  * @type {Map<string, Map<El, string>>}

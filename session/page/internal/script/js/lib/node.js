@@ -1,10 +1,10 @@
 // One element, as snapshots, queries and waits report it.
 
 import { isChecked, nameOf, roleOf, valueOf } from "./aria.js";
-import { attribute, boxOf, frameOf, is, isDisabled, isField, isFrame, renderedText } from "./dom.js";
+import { boxOf, frameOf, is, isDisabled, isField, isFrame, renderedText } from "./dom.js";
 import { kindOf } from "./fields.js";
 import { isSecret } from "./secrets.js";
-import { hasOwnText, refOf } from "./targets.js";
+import { hasOwnText, rare, refOf } from "./targets.js";
 import { clip, collapse, MAX_NAME } from "./text.js";
 import { surfaceOf } from "./visible.js";
 
@@ -14,7 +14,6 @@ export const nodeOf = (el, brief) => {
   const visible = !!surfaceOf(el);
   const text = isField(el) || el.isContentEditable ? "" : clip(renderedText(el, 2 * MAX_NAME));
   const { x, y, width, height } = boxOf(el);
-  const accept = attribute(el, "accept");
   return {
     ref: refOf(el), role, visible,
     name: nameOf(el, role) || (!role || role === "listitem" || role === "paragraph" ? text : ""),
@@ -24,9 +23,7 @@ export const nodeOf = (el, brief) => {
     checked: kindOf(el) === "toggle" ? isChecked(el) : undefined,
     href: typeof el.href === "string" ? el.href : "",
     bounds: visible && !frameOf(el) ? { x, y, width, height } : undefined,
-    file_input: el.type === "file"
-      ? { accept: clip(accept), accept_truncated: accept.length > MAX_NAME, multiple: el.multiple, files: (el.files || []).length }
-      : undefined,
+    file_input: el.type === "file" ? rare("fileInputOf")(el) : undefined,
     foreign: isFrame(el) && !el.contentDocument || undefined,
   };
 };

@@ -26,7 +26,7 @@ const isOnPart = (el, hit) => {
  * @type {(el: El, point: Point) => {point?: Point, hit: El | null}}
  */
 export const traceOut = (el, point) => {
-  const hit = elementAt(el.ownerDocument, point);
+  const hit = (el.localName === "area" ? rare("areaAt") : elementAt)(el.ownerDocument, point);
   const frame = frameOf(el);
   if (!reaches(el, hit)) return { hit };
   const outer = frame ? traceOut(frame, outOfFrame(frame, point)) : { point, hit };

@@ -1,10 +1,13 @@
 // Controls that are not a plain text field in plain view. Sent when one is met.
 
 import {
-  announceChange, asElement, attribute, boxOf, bySelector, closest, contains, elementAt, fail, is, isField, isVisible, MAX_BOX, parentOf,
-  PICKED, pointIn, prepareText, roleOf, running, selectAll, setValue, styleOf, windowOf,
+  announceChange, asElement, attribute, boxOf, bySelector, clip, closest, contains, elementAt, fail, is, isField, isVisible, MAX_NAME,
+  parentOf, PICKED, pointIn, prepareText, roleOf, running, selectAll, setValue, styleOf, windowOf,
 } from "../lib/index.js";
 import { nextTask } from "../lib/task.js";
+
+/** The most characters in one of the boxes that a code is spread over. */
+const MAX_BOX = 4;
 
 /**
  * Refuses text that the field would mangle, before the old value is touched.
@@ -81,3 +84,15 @@ export const setText = async (el, args) => {
   announceChange(el);
   return { expect };
 };
+
+/** @type {(el: El) => PageNode["file_input"]} */
+export const fileInputOf = (el) => {
+  const accept = attribute(el, "accept");
+  return { accept: clip(accept), accept_truncated: accept.length > MAX_NAME, multiple: el.multiple, files: (el.files || []).length };
+};
+
+/**
+ * The text of the boxes that keys went into, if they are those of a code.
+ * @type {(boxes: string[]) => string | undefined}
+ */
+export const joinBoxes = (boxes) => (boxes.every((text) => text.length <= MAX_BOX) ? boxes.join("") : undefined);

@@ -1,6 +1,6 @@
 // Geometry that few pages need. Sent when one does.
 
-import { asElement, attribute, boxOf, closest, isVisible, selectAll, styleOf } from "../lib/index.js";
+import { asElement, attribute, boxOf, closest, elementAt, isVisible, selectAll, styleOf } from "../lib/index.js";
 
 /**
  * The rectangle of what has no box: an area of an image, or a label that is drawn by its ::before.
@@ -44,3 +44,15 @@ export const frameMatrix = (frame) => {
 /** @type {(area: El) => El | undefined} */
 export const imageOf = (area) => selectAll(area.ownerDocument, "img[usemap]")
   .find((image) => attribute(image, "usemap") === "#" + asElement(area.closest("map") || area).name && isVisible(image));
+
+/**
+ * Firefox's hit test stops at the image, though its events go to the area.
+ * @type {(doc: Document, point: Point) => El | null}
+ */
+export const areaAt = (doc, point) => {
+  const hit = elementAt(doc, point);
+  return (hit && hit.localName === "img" && selectAll(doc, "area").find((area) => {
+    const [{ left, top, right, bottom }] = oddBoxes(area, hit);
+    return imageOf(area) === hit && point.x >= left && point.x < right && point.y >= top && point.y < bottom;
+  })) || hit;
+};

@@ -2,8 +2,7 @@
 
 import {
   aimAt, byRef, controlOf, describe, eventually, fail, findOne, findOptions, isDisabled, isField, isSecret, isToggle, kindOf, lastValues,
-  makeUsable, MAX_BOX, nextFrame, prepareText, rare, refOf, rememberSecret, retrying, roleOf, spreads, stateOf, stopWatch, watches,
-  watchKeys,
+  makeUsable, nextFrame, prepareText, rare, refOf, rememberSecret, retrying, roleOf, spreads, stateOf, stopWatch, watches, watchKeys,
 } from "../../lib/index.js";
 
 /**
@@ -62,7 +61,7 @@ export const readFields = async (_, { fields, wait }) => {
       const boxes = Array.from((spreads.get(ref) || new Map()).values());
       if (el) rememberSecret(el);
       return {
-        value: read(ref), spread: boxes.length > 1 && boxes.every((text) => text.length <= MAX_BOX) ? boxes.join("") : undefined,
+        value: read(ref), spread: boxes.length > 1 ? rare("joinBoxes")(boxes) : undefined,
         secret: !el || isSecret(el), heard: lastValues.has(ref) || boxes.length > 0, gone: !el,
       };
     }),
