@@ -70,7 +70,9 @@ func (p point) validate() error {
 type aim struct {
 	// At is in the visual viewport, and Offset counts from the centre of the element that was handed over.
 	At, Offset point
-	View       view
+	// Transformed says that the frame which it came through is scaled or turned.
+	Transformed bool
+	View        view
 }
 
 type aimArgs struct {
@@ -160,14 +162,15 @@ func throughFrames(ctx context.Context, b *browser, a aim, makeSources func(aim)
 	if b.scripts.Frame() == "" {
 		return watched(b, performer(b.wd, makeSources(a)...)), nil
 	}
-	goBack, inside := b.scripts.Bookmark(), makeSources(a)
+	goBack, inside, transformed := b.scripts.Bookmark(), makeSources(a), false
 	for b.scripts.Frame() != "" {
 		at := point{a.At.X + a.View.Left, a.At.Y + a.View.Top}
 		if err := b.scripts.Await(ctx, aimThroughFrame.On(script.Target{Ref: b.scripts.Frame()}, aimArgs{At: &at}, &a)); err != nil {
 			return input{}, err
 		}
+		transformed = transformed || a.Transformed
 	}
-	if b.platform.pointerStaysInFrame { // The way out still showed that nothing covers the frame.
+	if b.platform.pointerStaysInFrame && !transformed { // The way out still showed that nothing covers the frame.
 		goBack()
 		return watched(b, performer(b.wd, inside...)), b.scripts.RestorePosition(ctx)
 	}

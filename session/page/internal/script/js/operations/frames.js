@@ -15,7 +15,7 @@ export const frameElement = (target, args) => {
 
 /**
  * Carries a point of the frame's document out to ours, and stops any press that lands on our document there instead.
- * @type {(target: Target, args: {at: Point}) => Promise<Aim>}
+ * @type {(target: Target, args: {at: Point}) => Promise<Aim & {transformed: boolean}>}
  */
 export const aimThroughFrame = (target, { at }) => retrying(async () => {
   const frame = findOne(target);
@@ -37,5 +37,6 @@ export const aimThroughFrame = (target, { at }) => retrying(async () => {
     if (event.cancelable) event.preventDefault();
     event.stopImmediatePropagation();
   });
-  return aimFrom(frame, point);
+  const [near, far] = [0, 100].map((step) => outOfFrame(frame, { x: step, y: step }));
+  return { ...aimFrom(frame, point), transformed: far.x - near.x !== 100 || far.y - near.y !== 100 };
 });
