@@ -169,7 +169,7 @@ func TestProviderToolsOnASimulatedCloud(t *testing.T) {
 	c.fail("provider_usage", args{"provider": "absent"}, "provider_unknown")
 	c.fail("provider_devices", args{"provider": hubconfig.Provider, "offset": 50001}, "provider_catalog_invalid_request")
 
-	c.call("close", args{"panel_id": created.at("panel/panel_id"), "result": "failed", "reason": "No receipt"}, "closed=true")
+	c.call("close", args{"panel_id": created.at("panel/panel_id"), "result": "failed", "reason": "No receipt"}, "closed=true", "release=released")
 	if mark := cloud.Mark(cloud.Hub.Sessions()[0].ID); mark.Status != "failed" || mark.Reason != "No receipt" || len(cloud.Hub.LiveSessions()) != 0 {
 		t.Errorf("the dashboard shows %+v", mark)
 	}

@@ -110,6 +110,8 @@ type allocationRow struct {
 	Status    session.Status `json:"status"`
 	Message   string         `json:"message"`
 	PanelID   string         `json:"panel_id,omitempty"`
+	// Release is known while the host remembers the panel.
+	Release session.State `json:"release,omitempty"`
 }
 
 func allocations(c *call, in allocationArguments) (allocationList, error) {
@@ -130,7 +132,11 @@ func allocations(c *call, in allocationArguments) (allocationList, error) {
 				return out, err
 			}
 		}
-		out.Allocations = append(out.Allocations, allocationRow{a.Reference, a.Provider, a.Status, a.Message, a.Panel})
+		row := allocationRow{Reference: a.Reference, Provider: a.Provider, Status: a.Status, Message: a.Message, PanelID: a.Panel}
+		if p, err := c.host.Panel(c.Caller, a.Panel); err == nil {
+			row.Release = p.Info(c.Caller).Release
+		}
+		out.Allocations = append(out.Allocations, row)
 	}
 	if in.Reference != "" && len(out.Allocations) == 0 {
 		return out, fault.Errorf(session.ErrNoSuchAllocation, "you have no allocation of that reference; list them first")

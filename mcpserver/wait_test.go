@@ -14,7 +14,7 @@ import (
 )
 
 func TestALongWaitHoldsUpNeitherPicturesNorAClose(t *testing.T) {
-	hub := browsertest.Hub(t, browsertest.Android, webdrivertest.Options{})
+	hub := browsertest.Hub(t, browsertest.Chromium, webdrivertest.Options{}) // a phone's screenshots are slow to crop under -race
 	host := hostOn(t, hub)
 	c := connect(t, host, mcpserver.Options{}, nil)
 	c.panelID = c.call("create", phone).at("panel/panel_id")
@@ -50,6 +50,7 @@ func TestALongWaitHoldsUpNeitherPicturesNorAClose(t *testing.T) {
 	raw.send(3, "browser_close", args{"panel_id": c.panelID})
 	replies := raw.receive() + raw.receive() + raw.receive()
 	contains(t, replies, `"closed":true,"release":"released_unverified"`)
+	c.call("remote_allocations", args{"operation": "list"}, "allocations/0/status=released", "allocations/0/release=released_unverified")
 	if strings.Count(replies, "failed (panel_closed)") != 2 || len(hub.LiveSessions()) != 0 || hub.Count("POST /session/*/refresh") != 0 {
 		t.Errorf("%d devices are left after: %s", len(hub.LiveSessions()), replies)
 	}
