@@ -1,9 +1,12 @@
-// Package harness is a browser test suite as a team would write one.
+// Package harness is a browser test suite to copy.
 //
 //	go test ./examples/harness
-//	HORIZON_BROWSER_TARGET=ios_phone,pixel go test ./examples/harness
+//	HORIZON_BROWSER_TARGET=local,ios_phone,pixel go test ./examples/harness
 //
-// The first runs on a local browser and the second on two targets of your
+// The first runs on a local browser, and the second also on two targets of your
 // configuration. A cloud phone cannot reach this machine's loopback by itself:
 // start the provider's tunnel, as docs/providers.md describes.
+//
+// Keep main_test.go, which warms the devices and signs in once. Replace
+// shop_test.go by your application, and orders_test.go by your tests.
 package harness

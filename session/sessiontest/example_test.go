@@ -8,7 +8,7 @@ import (
 	"github.com/horizon-browser/sdk/session/sessiontest"
 )
 
-// The helpers need a running test, so this is the body of one. The suite in examples/harness runs them all.
+// The helpers need a running test, so this is the body of one. The suite in examples/harness runs some.
 func ExampleEach() {
 	_ = func(t *testing.T) {
 		sessiontest.Each(t, []string{"ios_phone", "pixel"}, func(t *testing.T, b *browser.Browser) {
