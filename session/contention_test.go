@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -30,6 +31,8 @@ func (r *rig) redis(server *testenv.RedisServer) *redisslots.Leaser {
 	return leaser
 }
 
+const notAnswered = "has not answered yet"
+
 // A waiter is an Open that waits for a slot.
 type waiter struct {
 	cancel context.CancelFunc
@@ -47,7 +50,7 @@ func (r *rig) wait(m *session.Manager) *waiter {
 	go func() {
 		defer close(w.done)
 		w.s, w.err = m.Open(ctx, session.Request{Target: "phone", WaitForSlot: true, OnEvent: func(e session.Event) {
-			if e.WaitsForSlot() && !errors.Is(e.Err, quota.ErrContended) {
+			if e.WaitsForSlot() && !errors.Is(e.Err, quota.ErrContended) && !strings.Contains(e.Message, notAnswered) {
 				w.last.Store(&e)
 			}
 		}})

@@ -28,7 +28,7 @@ func buildFirstRelease(t *testing.T) string {
 	if output, err := exec.Command(git, "-C", testenv.ModuleRoot(t), "archive", "-o", archive, firstRelease).CombinedOutput(); err != nil {
 		t.Skipf("this copy of the repository lacks release %s: %s", firstRelease, output)
 	}
-	for _, args := range [][]string{{"tar", "xf", archive}, {"go", "build", "-trimpath", "-buildvcs=false", "-o", "old-cli", "./examples/horizon-browser"}} {
+	for _, args := range [][]string{{"tar", "xf", archive}, {"go", "build", "-buildvcs=false", "-o", "old-cli", "./examples/horizon-browser"}} {
 		cmd := exec.Command(args[0], args[1:]...)
 		cmd.Dir = dir
 		if output, err := cmd.CombinedOutput(); err != nil {

@@ -3,6 +3,7 @@ package session_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -132,9 +133,22 @@ func TestHoldersAndWaitersOutliveARestartOfRedis(t *testing.T) {
 func TestAWaiterNamesAnOutageAndDoesNotWaitForAWrongPassword(t *testing.T) {
 	r, server := newRig(t, 1), testenv.NewRedisServer(t, "--requirepass", "another")
 	m := r.machine(server)
+	server.Pause()
+	brief, stop := context.WithCancel(t.Context())
+	defer stop()
+	_, err := m.Open(brief, session.Request{Target: "phone", WaitForSlot: true, OnEvent: func(e session.Event) {
+		if e.WaitsForSlot() {
+			stop()
+		}
+	}})
+	if !strings.Contains(r.checked(err, quota.ErrUnavailable).Error(), notAnswered) {
+		t.Errorf("error = %v", err)
+	}
+	server.Resume()
+
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 	defer cancel()
-	_, err := m.Open(ctx, session.Request{Target: "phone", WaitForSlot: true})
+	_, err = m.Open(ctx, session.Request{Target: "phone", WaitForSlot: true})
 	if r.wantErr(err, quota.ErrUnavailable); ctx.Err() != nil {
 		t.Errorf("it waited: %v", err)
 	}

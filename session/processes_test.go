@@ -58,7 +58,11 @@ func runChild(encoded string) int {
 }
 
 func (r role) play() error {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	limit := 2 * time.Minute
+	if r.Endless {
+		limit = time.Hour // it may be spared for a whole storm
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	options := cloudOptions(r.Provider, childSlots)
 	options.Root, options.Logger = r.Root, slog.New(slog.NewTextHandler(os.Stderr, nil))

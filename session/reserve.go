@@ -52,7 +52,7 @@ func (r *reservation) tryUntilSettled(ctx context.Context, wait bool) error {
 		// Even a caller who does not wait for others gets the slot of an orphan.
 		lastTry := !wait && try > 1 && (!r.m.isRecovering(r.draft) || time.Since(r.started) > r.m.timing.release)
 		thorough := try%thoroughEvery == 1
-		err := r.try(ctx, thorough)
+		err := r.try(ctx, thorough || lastTry)
 		if err != nil && try == 1 {
 			if unusable := r.m.records.checkWritable(); unusable != nil {
 				return unusable // no wait would help
@@ -124,7 +124,7 @@ func (r *reservation) try(ctx context.Context, thorough bool) error {
 	var place quota.Place
 	if r.queue != nil {
 		var err error
-		if place, err = r.queue.Join(ctx, r.lease()); err != nil {
+		if place, err = r.join(ctx); err != nil {
 			return err
 		}
 		r.place = len(place.Ahead) + 1
@@ -141,6 +141,26 @@ func (r *reservation) try(ctx context.Context, thorough bool) error {
 	}
 	return err
 }
+
+// join tells the caller of a shared quota that is slow, since that is a wait too.
+func (r *reservation) join(ctx context.Context) (quota.Place, error) {
+	if r.obstacle == nil && r.draft.SharedQuota {
+		told := make(chan struct{})
+		slow := time.AfterFunc(r.m.timing.slowQuota, func() {
+			defer close(told)
+			r.obstacle = errQuotaSlow
+			r.reportWait()
+		})
+		defer func() {
+			if !slow.Stop() {
+				<-told
+			}
+		}()
+	}
+	return r.queue.Join(ctx, r.lease())
+}
+
+var errQuotaSlow = fault.Errorf(quota.ErrUnavailable, "the shared quota has not answered yet; that takes a few seconds on first use and after a restart")
 
 func (r *reservation) lease() quota.Lease {
 	return r.draft.lease(r.account.provider.Limits.MaxSessions)
@@ -190,7 +210,7 @@ func (r *reservation) leave() {
 	if r.mayHaveSlot {
 		_ = r.dropSlotAndRecord(r.draft, false) // it is logged
 	} else if r.queue != nil {
-		ctx, cancel := context.WithTimeout(r.m.releasing, r.m.timing.retry)
+		ctx, cancel := context.WithTimeout(r.m.releasing, r.m.timing.slowQuota)
 		defer cancel()
 		_ = r.queue.Release(ctx, r.lease()) // a place lapses by itself
 	}

@@ -13,6 +13,7 @@ type timing struct {
 
 	progress  time.Duration // between reports of a wait
 	slotPoll  time.Duration // between tries for a slot
+	slowQuota time.Duration // until a shared quota's silence is reported as a wait, or left without a reply
 	retry     time.Duration // between tries of a DELETE, or for a provider's record
 	release   time.Duration // for a release with all its tries
 	lastTry   time.Duration // for the try that Close gives to what is unresolved, and others that must be brief
@@ -30,6 +31,7 @@ var defaultTiming = timing{
 
 	progress:  5 * time.Second,
 	slotPoll:  250 * time.Millisecond,
+	slowQuota: time.Second,
 	retry:     time.Second,
 	release:   30 * time.Second,
 	lastTry:   5 * time.Second,
