@@ -11,7 +11,8 @@ import (
 )
 
 // A Dialog is an alert, confirm or prompt. While one is open, other commands
-// fail with [ErrDialogOpen] and leave it open.
+// fail with [ErrDialogOpen] and leave it open. WebDriver tells neither which
+// kind it is, nor a prompt's default.
 type Dialog struct {
 	Text string `json:"text"`
 }

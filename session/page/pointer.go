@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -243,7 +244,9 @@ func (h hover) prepare(ctx context.Context, b *browser) (input, error) {
 
 // TapAt clicks or taps the page at a pixel of frame, for a person who watches
 // the live view. It fails with [ErrCoordinatesUnreliable] if the viewport has
-// changed, or the page has scrolled or navigated, since frame.
+// changed, or the page has scrolled or navigated, since frame. A keyboard that
+// has come or gone is no such change, unless it may have moved what was at the
+// pixel. A tab that the tap opened is in [Page.State].
 func (p *Page) TapAt(ctx context.Context, frame Frame, x, y int) error {
 	return p.perform(ctx, tap{frame, x, y})
 }
@@ -262,6 +265,9 @@ func (t tap) prepare(ctx context.Context, b *browser) (input, error) {
 		if err == nil && (b.scripts.Top() != t.frame.document || math.Hypot(now.Scroll.X-t.frame.scroll.X, now.Scroll.Y-t.frame.scroll.Y) > 1) {
 			err = fault.Errorf(ErrCoordinatesUnreliable, "the page has scrolled or navigated since this picture; use a newer one")
 		}
+		if grown := float64(now.pixels().Y-t.frame.page.Y) / t.frame.density; err == nil && grown != 0 {
+			err = refusePinned(ctx, b, point{now.Left + at.X, now.Top + at.Y}, grown)
+		}
 		return aim{At: at, View: now.view}, err
 	}
 	if b.platform.screenCoordinates {
@@ -274,5 +280,25 @@ func (t tap) prepare(ctx context.Context, b *browser) (input, error) {
 	if a.View.Touch || b.platform.finger {
 		source = webdriver.Touch
 	}
-	return input{send: performer(b.wd, source(clickSpec{count: 1}.presses(b.platform, moveTo(a.At))...))}, err
+	return input{send: performer(b.wd, source(clickSpec{count: 1}.presses(b.platform, moveTo(a.At))...)), confirm: func(ctx context.Context) (finding, error) {
+		if b.dialogs.check(ctx) == nil {
+			_, _ = noticeTabs(ctx, b) // The tap was made, whatever this meets.
+		}
+		return finding{}, nil
+	}}, err
+}
+
+// pinnedAt is true if something at x and one of the ys is fixed or sticky.
+const pinnedAt = `[%[2]f, %[3]f].some((y) => {
+	for (let el = document.elementFromPoint(%[1]f, y); el; el = el.parentElement) if (/fixed|sticky/.test(getComputedStyle(el).position)) return true;
+})`
+
+// refusePinned fails if a bar or a sheet may have followed the viewport's lower
+// edge, which has moved down by grown, to the point or away from it.
+func refusePinned(ctx context.Context, b *browser, at point, grown float64) error {
+	pinned, err := evaluate(ctx, b, Target{}, fmt.Sprintf(pinnedAt, at.X, at.Y, at.Y+grown), "")
+	if err == nil && pinned.JSON != "false" {
+		err = fault.Errorf(ErrCoordinatesUnreliable, "the keyboard may have moved this part of the page since this picture; use a newer one")
+	}
+	return err
 }

@@ -77,6 +77,8 @@ type Frame struct {
 	page     image.Point
 	scroll   point
 	document string
+	// layoutHeight is that of the window, which a keyboard that only covers the page leaves alone.
+	layoutHeight int
 }
 
 // Screenshot returns a picture of the visible part of the page. Where the
@@ -149,7 +151,7 @@ func picture(ctx context.Context, b *browser) (Frame, error) {
 		return Frame{}, err
 	}
 	noticeRotation(b.known, size)
-	frame := Frame{PNG: data, Width: size.X, Height: size.Y, density: g.density(), page: g.pixels(), scroll: g.Scroll, document: b.scripts.Top()}
+	frame := Frame{PNG: data, Width: size.X, Height: size.Y, density: g.density(), page: g.pixels(), scroll: g.Scroll, document: b.scripts.Top(), layoutHeight: g.InnerHeight}
 	// A scroll bar is in the picture but not in the visual viewport.
 	if extra, bar := size.Sub(frame.page), int(20*g.Ratio); !b.opts.Remote || (max(extra.X, extra.Y) <= bar && min(extra.X, extra.Y) >= -2) {
 		return frame, nil
@@ -204,10 +206,13 @@ func (f Frame) contains(x, y int) error {
 	return nil
 }
 
-// locate turns a pixel into a point of the visual viewport, if that is still the same.
+// locate turns a pixel into a point of the visual viewport, if that is still
+// the same, but for a keyboard that has come or gone below the point.
 func (f Frame) locate(ctx context.Context, b *browser, x, y int) (point, geometry, error) {
 	now, err := measure(ctx, b, false)
-	if err == nil && (now.pixels() != f.page || now.density() != f.density) {
+	size := now.pixels()
+	onlyKeyboard := size.X == f.page.X && now.InnerHeight == f.layoutHeight && y < size.Y
+	if err == nil && (now.density() != f.density || size != f.page && !onlyKeyboard) {
 		err = fault.Errorf(ErrCoordinatesUnreliable, "the viewport has changed since this picture; use a newer one")
 	}
 	return point{float64(x) / f.density, float64(y) / f.density}, now, err

@@ -88,10 +88,14 @@ func pictureIsThePageArea(s *scene) {
 	}
 	if s.engine == browsertest.Android { // Only the imitation has a keyboard.
 		s.ok(s.Fill(s.ctx, page.CSS("#field"), "keyboard"))
-		s.fails(s.TapAt(s.ctx, frame, button.X, button.Y), page.ErrCoordinatesUnreliable)
+		s.fails(s.TapAt(s.ctx, frame, button.X, frame.Height-1), page.ErrCoordinatesUnreliable, "viewport")
+		s.fails(s.TapAt(s.ctx, frame, button.X, button.Y), page.ErrCoordinatesUnreliable, "keyboard")
 		if above, _ := s.frameOfCornerPage(); above.Height >= frame.Height {
 			s.Errorf("with the keyboard, the picture is still %d high", above.Height)
 		}
+		s.run(`blue.style.position = "absolute"`) // No keyboard moves this.
+		s.ok(s.TapAt(s.ctx, frame, button.X, button.Y))
+		s.is("log", `["blue","blue"]`)
 	}
 }
 
