@@ -166,7 +166,7 @@ func (s Stores) writer(ref Reference) (Writer, error) {
 	return writer, nil
 }
 
-// clean refuses what could not travel in an HTTP header.
+// clean refuses what could not travel in an HTTP header. A blank value counts as none.
 func clean(ref Reference, secret Secret) (Secret, error) {
 	value := strings.TrimRight(secret.Reveal(), "\r\n")
 	if len(value) > MaxSecretBytes {
@@ -174,6 +174,9 @@ func clean(ref Reference, secret Secret) (Secret, error) {
 	}
 	if !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl) {
 		return Secret{}, fault.Errorf(ErrInvalid, "the value for %s is not one line of text; put only the credential in %s", ref.title(), ref.place())
+	}
+	if strings.TrimSpace(value) == "" {
+		return Secret{}, nil
 	}
 	return NewSecret(value), nil
 }

@@ -159,7 +159,7 @@ func (c Config) Provider(name string) (Provider, error) {
 
 func configured(name string, known []string) string {
 	if len(known) == 0 {
-		return "none is configured: add one under browser.remote, or run `horizon-browser init`"
+		return "none is configured: add one under browser.remote, or run `horizon-browser init PROVIDER`"
 	}
 	return choices(name, known)
 }

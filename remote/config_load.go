@@ -46,7 +46,7 @@ func Parse(text []byte, adapters ...Adapter) (Config, error) {
 func loadDocument(path string) (*document, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.Errorf(ErrConfigInvalid, "%w; correct the path, or run `horizon-browser init`", err)
+		return nil, fault.Errorf(ErrConfigInvalid, "%w; correct the path, or run `horizon-browser init PROVIDER`", err)
 	} else if err != nil {
 		return nil, fault.Errorf(ErrConfigInvalid, "%w", err)
 	}

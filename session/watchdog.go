@@ -58,6 +58,12 @@ func (s *Session) watch() {
 	close(s.done)
 }
 
+// IdleDeadline returns when the session is released unless [Session.Do] is called first.
+func (s *Session) IdleDeadline() time.Time {
+	l := s.lifecycle
+	return time.Now().Add(l.m.timing.idle(l.account.provider.Limits) - s.idleFor())
+}
+
 func (s *Session) idleFor() time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()

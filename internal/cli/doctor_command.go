@@ -95,7 +95,7 @@ func (a *app) examineConfig() (remote.Config, []finding) {
 	result := finding{check, verdictOK, fmt.Sprintf("%s (providers: %d, targets: %d)", path, len(config.Providers), len(config.Targets))}
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && a.configFile == "":
-		result = finding{check, verdictWarn, path + " does not exist, so only local browsers work; run `horizon-browser init` to use devices"}
+		result = finding{check, verdictWarn, path + " does not exist, so only local browsers work; run `horizon-browser init PROVIDER` to use devices"}
 	case err != nil:
 		result = finding{check, verdictFail, err.Error()}
 	case len(config.Targets) == 0:

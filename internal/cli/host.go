@@ -12,9 +12,11 @@ import (
 	"github.com/horizon-browser/sdk/internal/jobdir"
 	"github.com/horizon-browser/sdk/internal/privatefile"
 	"github.com/horizon-browser/sdk/mcpserver"
+	"github.com/horizon-browser/sdk/mcpserver/console"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/mcpserver/planhost"
 	"github.com/horizon-browser/sdk/plan"
+	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/session/page"
 	"github.com/horizon-browser/sdk/webdriver/launch"
@@ -32,6 +34,7 @@ type host struct {
 	tools mcpserver.Options
 
 	app      *app
+	console  *console.Console // nil unless it is served
 	cleanups []func() error
 }
 
@@ -88,6 +91,10 @@ func (h *host) start(flags *hostFlags) error {
 		h.cleanups = append(h.cleanups, func() error { return os.RemoveAll(h.dir) })
 	}
 	opts.FilesDir = filepath.Join(h.dir, "browser-files")
+	broken := h.toleratesConfig(flags.console)
+	if broken {
+		opts.Config = new(remote.Config)
+	}
 	options := panel.Options{Browser: opts, Secrets: secrets}
 	if flags.keepAudit {
 		options.AuditDir = filepath.Join(h.dir, "browser-audit")
@@ -97,11 +104,11 @@ func (h *host) start(flags *hostFlags) error {
 	}
 	h.cleanups = append(h.cleanups, h.closePanels)
 	for _, target := range flags.targets {
-		if err := h.panels.CheckTarget(target); err != nil {
+		if err := h.panels.CheckTarget(target); err != nil && !broken {
 			return err
 		}
 	}
-	h.tools.Unattended = !flags.console.enabled && flags.console.port == 0
+	h.tools.Unattended = !flags.console.wanted()
 	return h.serveConsole(flags.console)
 }
 

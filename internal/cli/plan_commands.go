@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -121,14 +120,14 @@ func (a *app) readPlan(ctx context.Context, path string, variables []string) (*p
 }
 
 // withRunner has closed the host, and so released every device, when it returns.
-func (a *app) withRunner(ctx context.Context, flags *jobFlags, use func(*plan.Runner) error) error {
+func (a *app) withRunner(ctx context.Context, flags *jobFlags, use func(*host, *plan.Runner) error) error {
 	h, err := a.openHost(ctx, &flags.hostFlags)
 	if err != nil {
 		return err
 	}
 	runner := h.runner()
 	runner.Timeout, runner.Labels, runner.OnEvent = time.Duration(flags.timeout), flags.labels(h), a.showEvent
-	return errors.Join(use(runner), h.close())
+	return errors.Join(use(h, runner), h.close())
 }
 
 func (f *jobFlags) targetsOrLocal() []string {
@@ -139,7 +138,7 @@ func (f *jobFlags) targetsOrLocal() []string {
 }
 
 func (a *app) checkPlan(ctx context.Context, flags *jobFlags, p *plan.Plan) error {
-	return a.withRunner(ctx, flags, func(runner *plan.Runner) error {
+	return a.withRunner(ctx, flags, func(_ *host, runner *plan.Runner) error {
 		for _, target := range flags.targetsOrLocal() {
 			if err := runner.Check(ctx, p, target); err != nil {
 				return err
@@ -158,18 +157,19 @@ func (a *app) runPlan(ctx context.Context, flags *jobFlags, p *plan.Plan, path s
 		report  *plan.Report
 		summary *plan.Summary
 	)
-	err := a.withRunner(ctx, flags, func(runner *plan.Runner) (err error) {
-		if targets := flags.targetsOrLocal(); len(targets) == 1 {
+	name, targets := planName(path), flags.targetsOrLocal()
+	err := a.withRunner(ctx, flags, func(h *host, runner *plan.Runner) (err error) {
+		end := h.showPlan(runner, name, p, targets...)
+		if len(targets) == 1 {
 			report, err = runner.Run(ctx, p, targets[0])
+			end(err, report)
+		} else if summary, err = runner.RunMatrix(ctx, p, targets); summary != nil {
+			end(err, summary.Jobs...)
 		} else {
-			summary, err = runner.RunMatrix(ctx, p, targets)
+			end(err)
 		}
 		return err
 	})
-	name := "plan"
-	if path != "-" {
-		name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-	}
 	switch {
 	case summary != nil:
 		return errors.Join(err, deliver(ctx, a, flags, name, summary, summary.Jobs...))

@@ -40,8 +40,10 @@ run: check, and then pass --on-uncertain skip. The job can then no longer pass.`
 				return err
 			}
 			var report *plan.Report
-			err = a.withRunner(ctx, &flags, func(runner *plan.Runner) (err error) {
+			err = a.withRunner(ctx, &flags, func(h *host, runner *plan.Runner) (err error) {
+				end := h.showResumed(runner, state)
 				report, err = runner.Resume(ctx, state.JobID, options)
+				end(err, report)
 				return err
 			})
 			if report == nil {

@@ -42,7 +42,7 @@ The exit code is 1 if a provider could not be read.`,
 			if asJSON {
 				err = printJSON(a.stdout, usageJSON(rows))
 			} else if len(rows) == 0 {
-				fmt.Fprintln(a.stderr, "No provider is configured; `horizon-browser init` adds one.")
+				fmt.Fprintln(a.stderr, "No provider is configured; `horizon-browser init PROVIDER` adds one.")
 			} else {
 				err = printTable(a.stdout, usageTable(rows))
 			}

@@ -23,6 +23,7 @@ import (
 
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/remote"
+	"github.com/horizon-browser/sdk/session"
 )
 
 //go:embed assets
@@ -31,40 +32,56 @@ var embedded embed.FS
 // Options configure a [Console]. The zero value is ready to use.
 type Options struct {
 	// ConfigPath is the file that the host's configuration came from, and need
-	// not exist yet. Imported profiles and new credential bindings are saved in
-	// it. Without one they last until the host exits. The profile that the
-	// console exports and imports by default is beside it.
+	// not exist yet. Once it does, the host reads it again before each use, so
+	// that edits by hand or by other programs apply without a restart. Imported
+	// profiles and keychain bindings are saved in it. Without one they last until
+	// the host exits. The profile that the console exports and imports by default
+	// is beside it.
 	ConfigPath string
 }
 
 // A Console is an [http.Handler] for the root of a loopback server. It works
 // only during a request, and so needs no closing.
 type Console struct {
-	host       *panel.Host
-	adapters   []remote.Adapter
-	configPath string
-	guard      *guard
+	host     *panel.Host
+	manager  *session.Manager
+	adapters []remote.Adapter
+	config   *configFile
+	guard    *guard
 
-	viewsMu sync.Mutex
-	views   map[*panel.Panel]*panelView
+	ended chan struct{}
+	end   func()
+
+	mu    sync.Mutex
+	views map[*panel.Panel]*panelView
+	plans []*PlanView
 
 	editing sync.Mutex // held while the configuration or a credential changes
 }
 
 // New returns the console of host, with a token of its own.
 func New(host *panel.Host, opts Options) *Console {
-	c := &Console{host: host, adapters: host.Manager().Adapters(), configPath: opts.ConfigPath, views: map[*panel.Panel]*panelView{}}
+	manager := host.Manager()
+	c := &Console{
+		host: host, manager: manager, adapters: manager.Adapters(), config: newConfigFile(opts.ConfigPath, manager),
+		ended: make(chan struct{}), views: map[*panel.Panel]*panelView{},
+	}
+	c.end = sync.OnceFunc(func() { close(c.ended) })
+	host.FollowConfig(c.config.reload)
 	assets, _ := fs.Sub(embedded, "assets") // fails only for an invalid name
 
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(assets))
+	mux.Handle("GET /api/ending", c.route(c.serveEnding))
+	mux.Handle("GET /api/jobs", c.route(c.listJobs))
 	mux.Handle("GET /api/panels", c.route(c.listPanels))
 	mux.Handle("GET /api/panels/{panel}/audit", c.panelRoute(serveAudit))
 	mux.Handle("GET /api/panels/{panel}/picture", c.panelRoute(c.servePicture))
 	mux.Handle("POST /api/panels/{panel}/input", c.panelRoute(c.takeInput))
 	mux.Handle("POST /api/panels/{panel}/tabs", c.panelRoute(c.listTabs))
 	mux.Handle("POST /api/panels/{panel}/take-over", c.panelRoute(takeOver))
-	mux.Handle("POST /api/panels/{panel}/hand-back", c.panelRoute(handBack))
+	mux.Handle("POST /api/panels/{panel}/hand-back", c.panelRoute(c.handBack))
+	mux.Handle("POST /api/panels/{panel}/keep", c.panelRoute(keepDevice))
 	mux.Handle("POST /api/panels/{panel}/close", c.panelRoute(closePanel))
 	mux.Handle("GET /api/providers", c.route(c.listProviders))
 	mux.Handle("GET /api/providers/{provider}/usage", c.route(c.serveUsage))
@@ -72,10 +89,11 @@ func New(host *panel.Host, opts Options) *Console {
 	mux.Handle("PUT /api/providers/{provider}/credentials/{name}", c.route(c.setCredential))
 	mux.Handle("DELETE /api/providers/{provider}/credentials/{name}", c.route(c.clearCredential))
 	mux.Handle("GET /api/allocations", c.route(c.listAllocations))
-	mux.Handle("POST /api/allocations/{reference}/reconcile", c.allocationRoute(host.Manager().Reconcile))
-	mux.Handle("POST /api/allocations/{reference}/release", c.allocationRoute(host.Manager().Release))
+	mux.Handle("POST /api/allocations/{reference}/reconcile", c.allocationRoute(manager.Reconcile))
+	mux.Handle("POST /api/allocations/{reference}/release", c.allocationRoute(manager.Release))
+	mux.Handle("POST /api/allocations/{reference}/forget", c.route(c.forgetAllocation))
 	mux.Handle("GET /api/profile", c.route(c.exportProfile))
-	if c.configPath != "" {
+	if opts.ConfigPath != "" {
 		mux.Handle("GET /api/profile/file", c.route(c.serveProfileFile))
 		mux.Handle("PUT /api/profile/file", c.route(c.writeProfileFile))
 	}

@@ -2,29 +2,54 @@ package console
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
-	"sync"
+	"slices"
+	"strings"
 
 	"github.com/horizon-browser/sdk/credentials"
 	"github.com/horizon-browser/sdk/internal/fault"
-	"github.com/horizon-browser/sdk/remote"
 )
 
+// A credentialSummary is a credential as this host finds it.
+type credentialSummary struct {
+	credentials.Readiness
+	// Saved is the file's binding, which differs while a value for this session overrides it.
+	Saved credentials.Binding `json:"saved,omitzero"`
+	// Padded says that an environment variable has a space at an end.
+	Padded bool `json:"padded,omitempty"`
+}
+
 func (c *Console) listCredentials(w http.ResponseWriter, r *http.Request) error {
-	manager, name := c.host.Manager(), r.PathValue("provider")
-	provider, err := manager.Config().Provider(name)
+	config, err := c.config.load()
 	if err != nil {
 		return err
 	}
-	refs := provider.References(name)
-	states := make([]credentials.Readiness, len(refs))
-	var asking sync.WaitGroup
-	for i, ref := range refs {
-		asking.Go(func() { states[i] = manager.Stores().Readiness(r.Context(), ref) })
+	name, stores := r.PathValue("provider"), c.manager.Stores()
+	provider, err := config.Provider(name)
+	if err != nil {
+		return err
 	}
-	asking.Wait()
-	return writeJSON(w, states)
+	saved := provider.References(name)
+	inUse := slices.Clone(saved)
+	for i, ref := range saved {
+		if c.config.isOverridden(ref) {
+			inUse[i] = inSession(ref)
+		}
+	}
+	summaries := make([]credentialSummary, len(saved))
+	for i, state := range stores.ReadinessOfAll(r.Context(), inUse) {
+		summaries[i] = credentialSummary{Readiness: state, Saved: saved[i].Binding}
+		if state.Binding.Store == credentials.StoreEnvironment {
+			value, _ := stores.Resolve(r.Context(), state.Reference) // The state tells of a failure.
+			summaries[i].Padded = isPadded(value.Reveal())
+		}
+	}
+	return writeJSON(w, summaries)
 }
+
+func isPadded(value string) bool { return strings.TrimSpace(value) != strings.TrimRight(value, "\r\n") }
 
 // A credentialEntry is a value that the person typed.
 type credentialEntry struct {
@@ -36,56 +61,90 @@ type credentialEntry struct {
 
 func (c *Console) setCredential(w http.ResponseWriter, r *http.Request) error {
 	entry, err := readJSON[credentialEntry](w, r)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	}
-	if entry.Origin == "" || entry.Store != credentials.StoreSession && entry.Store != credentials.StoreKeychain {
+	case entry.Origin == "" || entry.Store != credentials.StoreSession && entry.Store != credentials.StoreKeychain:
 		return fault.Errorf(errBadRequest, "a credential needs its provider's origin, and the store session or os_keychain")
+	case isPadded(entry.Value):
+		return fault.Errorf(credentials.ErrInvalid, "the value is blank or has a space at an end, so nothing was saved; enter it without")
 	}
-	c.editing.Lock()
-	defer c.editing.Unlock()
-	return writeDone(w, c.store(context.WithoutCancel(r.Context()), r.PathValue("provider"), r.PathValue("name"), entry))
-}
-
-// store binds only after the value is kept, so that a store which fails leaves the old credential in use.
-func (c *Console) store(ctx context.Context, provider, name string, entry credentialEntry) error {
-	manager := c.host.Manager()
-	config := manager.Config()
-	ref, err := config.Reference(provider, name)
-	if err != nil {
-		return err
-	}
-	rebinds := ref.Binding.Store != entry.Store
-	if ref.Origin = entry.Origin; rebinds {
-		ref.Binding = credentials.Binding{Store: entry.Store}
-	}
-	if config, err = config.WithBinding(ref, c.adapters...); err != nil {
-		return err
-	}
-	if ref, err = config.Reference(provider, name); err != nil {
-		return err
-	}
-	if err := manager.Stores().Set(ctx, ref, credentials.NewSecret(entry.Value)); err != nil {
-		return err
-	}
-	defer manager.CredentialsChanged()
-	if rebinds && c.configPath != "" {
-		if config, err = remote.Bind(ctx, c.configPath, ref, c.adapters...); err != nil {
+	return c.editCredential(w, r, func(ctx context.Context, saved credentials.Reference) error {
+		if saved.Origin != entry.Origin {
+			return fault.Errorf(errOutdated, "the endpoint of provider %s has changed to %s, so nothing was saved; if you trust it, enter the value again", saved.Provider, saved.Origin)
+		}
+		secret := credentials.NewSecret(entry.Value)
+		if entry.Store == credentials.StoreSession {
+			if err := c.manager.Stores().Set(ctx, inSession(saved), secret); err != nil {
+				return err
+			}
+			return c.config.override(saved, true)
+		}
+		if err := c.saveInKeychain(ctx, saved, secret); err != nil {
 			return err
 		}
-	}
-	return manager.SetConfig(config)
+		return c.clearSessionValue(ctx, saved)
+	})
 }
 
+// clearCredential deletes the value that is in use. The file's binding then applies again.
 func (c *Console) clearCredential(w http.ResponseWriter, r *http.Request) error {
+	return c.editCredential(w, r, func(ctx context.Context, saved credentials.Reference) error {
+		if c.config.isOverridden(saved) {
+			return c.clearSessionValue(ctx, saved)
+		}
+		return c.manager.Stores().Clear(ctx, saved)
+	})
+}
+
+// editCredential runs edit to its end, even if the person leaves.
+func (c *Console) editCredential(w http.ResponseWriter, r *http.Request, edit func(context.Context, credentials.Reference) error) error {
 	c.editing.Lock()
 	defer c.editing.Unlock()
-	manager := c.host.Manager()
-	ref, err := manager.Config().Reference(r.PathValue("provider"), r.PathValue("name"))
+	saved, err := c.config.reference(r.PathValue("provider"), r.PathValue("name"))
 	if err != nil {
 		return err
 	}
-	err = manager.Stores().Clear(r.Context(), ref)
-	manager.CredentialsChanged()
-	return writeDone(w, err)
+	defer c.manager.CredentialsChanged()
+	return writeDone(w, edit(context.WithoutCancel(r.Context()), saved))
+}
+
+func (c *Console) clearSessionValue(ctx context.Context, saved credentials.Reference) error {
+	_ = c.manager.Stores().Clear(ctx, inSession(saved)) // A store that cannot be changed holds nothing of ours.
+	return c.config.override(saved, false)
+}
+
+// saveInKeychain binds only after the value is kept, so that a keychain which
+// fails leaves the old credential in use. If the binding fails, it takes the value out again.
+func (c *Console) saveInKeychain(ctx context.Context, ref credentials.Reference, secret credentials.Secret) error {
+	stores := c.manager.Stores()
+	if ref.Binding.Store == credentials.StoreKeychain {
+		return stores.Set(ctx, ref, secret)
+	}
+	ref.Binding = credentials.Binding{Store: credentials.StoreKeychain}
+	rebound, err := c.manager.Config().WithBinding(ref, c.adapters...) // It chooses the slot.
+	if err != nil {
+		return err
+	}
+	ref.Binding = rebound.Providers[ref.Provider].CredentialBindings[ref.Name]
+	previous, err := stores.Resolve(ctx, ref)
+	if err != nil && !errors.Is(err, credentials.ErrMissing) && !errors.Is(err, credentials.ErrInvalid) {
+		return err
+	}
+	if err := stores.Set(ctx, ref, secret); err != nil {
+		return err
+	}
+	unbound := c.config.bind(ctx, ref)
+	if unbound == nil {
+		return nil
+	}
+	if previous.IsZero() {
+		err = stores.Clear(ctx, ref)
+	} else {
+		err = stores.Set(ctx, ref, previous)
+	}
+	if err != nil {
+		return fmt.Errorf("the value is in the keychain slot %s, but is not in use: %w", ref.Binding.Slot, unbound)
+	}
+	return fmt.Errorf("nothing was saved: %w", unbound)
 }

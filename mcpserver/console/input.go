@@ -3,6 +3,8 @@ package console
 import (
 	"context"
 	"net/http"
+	"regexp"
+	"runtime"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -11,6 +13,7 @@ import (
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/session/browser"
 	"github.com/horizon-browser/sdk/session/page"
+	"github.com/horizon-browser/sdk/webdriver/launch"
 )
 
 const inputTimeout = time.Minute
@@ -44,11 +47,17 @@ func (c *Console) takeInput(w http.ResponseWriter, r *http.Request, p *panel.Pan
 	if err != nil {
 		return err
 	}
+	view.inputs.RLock()
+	defer view.inputs.RUnlock()
 	step, err := c.stepFor(view, in)
 	if err != nil {
 		return err
 	}
-	return writeDone(w, step.run(r.Context(), p))
+	err = step.run(r.Context(), p)
+	if b := p.Browser(); b != nil {
+		view.noticeTabs(b.State().NewTabs) // The next input makes the page forget them.
+	}
+	return writeDone(w, err)
 }
 
 // run outlasts ctx, since closing the console must not leave a tap half done.
@@ -68,6 +77,9 @@ func (c *Console) listTabs(w http.ResponseWriter, r *http.Request, p *panel.Pane
 	if err := list.run(r.Context(), p); err != nil {
 		return err
 	}
+	if view, err := c.viewOf(p); err == nil {
+		view.tabsListed(tabs)
+	}
 	for i, tab := range tabs {
 		tabs[i].URL, tabs[i].Title = c.host.Mask(tab.URL), c.host.Mask(tab.Title)
 	}
@@ -75,6 +87,7 @@ func (c *Console) listTabs(w http.ResponseWriter, r *http.Request, p *panel.Pane
 }
 
 func (c *Console) stepFor(v *panelView, in input) (step, error) {
+	inField := v.inField.Swap(false)
 	switch in.Kind {
 	case "tap", "scroll":
 		return v.pointerStep(in)
@@ -82,17 +95,19 @@ func (c *Console) stepFor(v *panelView, in input) (step, error) {
 		typing := step{panel.Action{Type: "type", Characters: new(utf8.RuneCountInString(in.Text))}, func(ctx context.Context, b *browser.Browser) error {
 			return b.Type(ctx, in.Text)
 		}}
-		if strings.TrimSpace(in.Text) == "" {
-			return typing, nil // Outside a field, the space bar scrolls.
+		if strings.TrimSpace(in.Text) == "" && !inField {
+			return typing, nil // Outside a field, the space bar scrolls or presses a button.
 		}
+		v.inField.Store(true)
 		return v.steady(typing), nil
 	case "press":
 		press := step{panel.Action{Type: "press"}, func(ctx context.Context, b *browser.Browser) error {
-			return b.Press(ctx, page.Target{}, in.Text, 1)
+			return b.Press(ctx, page.Target{}, shortcutFor(b, in.Text), 1)
 		}}
-		if in.Text != "Backspace" && in.Text != "Delete" {
+		if !editingKey.MatchString(in.Text) && (!inField || !caretKey.MatchString(in.Text)) {
 			return press, nil // It may scroll the page or submit a form.
 		}
+		v.inField.Store(inField)
 		return v.steady(press), nil
 	case "navigate":
 		return c.navigateStep(in.Text)
@@ -123,11 +138,25 @@ func (c *Console) stepFor(v *panelView, in input) (step, error) {
 	return step{}, fault.Errorf(errBadRequest, "the console has no such input; reload it")
 }
 
+var (
+	editingKey = regexp.MustCompile(`(^|\+)(Backspace|Delete)$|^(Control|Meta)\+a$`)
+	caretKey   = regexp.MustCompile(`(^|\+)(ArrowLeft|ArrowRight|Home|End)$`)
+	shortcut   = regexp.MustCompile(`^(Control|Meta)(\+(Shift\+)?[a-z])$`)
+)
+
+// shortcutFor turns a person's Ctrl+A or Command+A into the one that b's system knows.
+func shortcutFor(b *browser.Browser, key string) string {
+	if b.Backend() == launch.Safari || b.Session() == nil && runtime.GOOS == "darwin" {
+		return shortcut.ReplaceAllString(key, "Meta$2")
+	}
+	return shortcut.ReplaceAllString(key, "Control$2")
+}
+
 // steady makes a step that does not count as a move, so that the person can
 // tap the next field without waiting for a slow device's next picture.
 func (v *panelView) steady(s step) step {
 	return step{s.action, func(ctx context.Context, b *browser.Browser) error {
-		defer v.steadyCalls.Add(1)
+		v.beginSteadyCall()
 		return s.do(ctx, b)
 	}}
 }

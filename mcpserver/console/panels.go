@@ -3,17 +3,12 @@ package console
 import (
 	"context"
 	"net/http"
-	"slices"
 	"time"
 
+	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/session/page"
-)
-
-const (
-	auditCallsShown = 40
-	// stagesOfACall is how many audit records one call has at most.
-	stagesOfACall = 3
+	"github.com/horizon-browser/sdk/webdriver"
 )
 
 // A panelSummary is a panel as the page shows it.
@@ -33,6 +28,7 @@ type panelSummary struct {
 	Progress       string           `json:"progress,omitempty"`
 	StartupSeconds int              `json:"startup_seconds"`
 	SecondsLeft    *int             `json:"seconds_left,omitempty"`
+	IdleLimit      bool             `json:"idle_limit,omitempty"` // it is the limit that SecondsLeft counts down to
 	Orientation    page.Orientation `json:"orientation,omitempty"`
 	Support        *page.Support    `json:"support,omitempty"`
 	Handoff        *handoff         `json:"handoff,omitempty"`
@@ -57,11 +53,15 @@ func (c *Console) panelRoute(handle func(http.ResponseWriter, *http.Request, *pa
 }
 
 func (c *Console) listPanels(w http.ResponseWriter, _ *http.Request) error {
+	return writeJSON(w, c.summaries())
+}
+
+func (c *Console) summaries() []panelSummary {
 	summaries := []panelSummary{}
 	for _, p := range c.host.Panels(panel.User) {
 		summaries = append(summaries, c.summarize(p))
 	}
-	return writeJSON(w, summaries)
+	return summaries
 }
 
 // summarize asks the browser nothing.
@@ -83,25 +83,17 @@ func (c *Console) summarize(p *panel.Panel) panelSummary {
 		summary.Handoff = &handoff{Reason: info.HandoffReason, ByUser: info.HandoffBy == panel.User}
 	}
 	state := b.State()
-	summary.OpenedTab = len(state.NewTabs) > 0
+	if view, err := c.viewOf(p); err == nil {
+		summary.OpenedTab = view.noticeTabs(state.NewTabs)
+	}
 	if state.Dialog != nil {
 		summary.Dialog = &page.Dialog{Text: c.host.Mask(state.Dialog.Text)}
 	}
 	if remote := b.Session(); remote != nil {
-		summary.SecondsLeft = new(max(0, int(time.Until(remote.Deadline()).Seconds())))
+		life, idle := time.Until(remote.Deadline()), time.Until(remote.IdleDeadline())
+		summary.SecondsLeft, summary.IdleLimit = new(max(0, int(min(life, idle).Seconds()))), idle < life
 	}
 	return summary
-}
-
-// serveAudit gives the last stage of each of the newest calls, newest first.
-func serveAudit(w http.ResponseWriter, _ *http.Request, p *panel.Panel) error {
-	calls, seen := []panel.Record{}, map[string]bool{}
-	for _, record := range slices.Backward(p.Audit(panel.AuditQuery{Limit: auditCallsShown * stagesOfACall}).Entries) {
-		if !seen[record.ActionID] && len(calls) < auditCallsShown {
-			calls, seen[record.ActionID] = append(calls, record), true
-		}
-	}
-	return writeJSON(w, calls)
 }
 
 // takeOver is a handoff that the person asks for.
@@ -110,9 +102,25 @@ func takeOver(w http.ResponseWriter, _ *http.Request, p *panel.Panel) error {
 	return writeDone(w, err)
 }
 
-func handBack(w http.ResponseWriter, _ *http.Request, p *panel.Panel) error {
+// handBack waits for the person's inputs that are under way.
+func (c *Console) handBack(w http.ResponseWriter, _ *http.Request, p *panel.Panel) error {
+	if view, err := c.viewOf(p); err == nil {
+		view.inputs.Lock()
+		defer view.inputs.Unlock()
+	}
 	p.HandBack()
 	return writeDone(w, nil)
+}
+
+// keepDevice starts the idle limit anew. It sends nothing, and holds no agent off.
+func keepDevice(w http.ResponseWriter, r *http.Request, p *panel.Panel) error {
+	b := p.Browser()
+	if b == nil {
+		return notReady(p)
+	} else if b.Session() == nil {
+		return fault.Errorf(errBadRequest, "a local browser has no idle limit")
+	}
+	return writeDone(w, b.Session().Do(r.Context(), func(context.Context, *webdriver.Session) error { return nil }))
 }
 
 // closePanel does not wait: the panel's state shows the release, and its failure.

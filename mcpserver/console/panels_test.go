@@ -67,6 +67,7 @@ func (p person) drags(from, to [2]float64) {
 // taps does as the console asks: it tries again if the picture had gone out of date.
 func (p person) taps(device *panel.Panel, selector string) {
 	p.t.Helper()
+	p.stepsIn()
 	eventually(p.t, "the tap is placed", func() bool {
 		point := centre(p.t, device, selector)
 		p.drags(point, point)
@@ -76,6 +77,15 @@ func (p person) taps(device *panel.Panel, selector string) {
 		}
 		return problem == ""
 	})
+}
+
+func (p person) stepsIn() {
+	p.t.Helper()
+	p.sees("#screen:not(.stale)")
+	if evaluate[bool](p.t, p.Page, `!document.querySelector("#screen.inside")`) {
+		check(p.t, p.Press(p.t.Context(), page.CSS("#screen"), "Enter", 1))
+	}
+	p.sees("#screen.inside")
 }
 
 func (p person) presses(keys string) {
@@ -88,10 +98,9 @@ func (p person) presses(keys string) {
 	p.sees("#screen:not(.working)")
 }
 
-func (p person) pressesWithControl(key string) {
+func (p person) pressesWith(modifier, key string) {
 	p.t.Helper()
-	const control = "\ue009"
-	check(p.t, p.driver.Perform(p.t.Context(), webdriver.Keyboard(webdriver.KeyDown(control), webdriver.KeyDown(key), webdriver.KeyUp(key), webdriver.KeyUp(control))))
+	check(p.t, p.driver.Perform(p.t.Context(), webdriver.Keyboard(webdriver.KeyDown(modifier), webdriver.KeyDown(key), webdriver.KeyUp(key), webdriver.KeyUp(modifier))))
 }
 
 // This test comes first, and watches from before t.Parallel, so that the
@@ -137,18 +146,19 @@ func TestAPersonTakesOverAPhone(t *testing.T) {
 	}
 	you.sees("#audit", "handoff_pending")
 	you.sees("#screen")
-	you.sees("#support dd:nth-of-type(4)", "Supported") // the live view
 	you.looks("handoff")
+	check(t, you.Click(t.Context(), page.CSS("#capabilities summary")))
+	you.sees("#support dd:nth-of-type(4)", "Supported") // the live view
 
 	you.taps(device, "#email")
 	you.presses("ada@example.testt" + backspace + tab)
 	you.enters("Text to type", "1 Fjord Road")
-	you.sees("#audit", "12 characters", "You")
+	you.sees("#audit", "29 characters", "You")
 	you.sees("#screen:not(.working)")
 	if got := onDevice(`email.value + "|" + address.value`); got != "ada@example.test|1 Fjord Road" {
 		t.Errorf("the fields hold %q", got)
 	}
-	if audit := r.call("GET", "panels/"+device.ID()+"/audit", "", `"tap"`); strings.Contains(audit, "Fjord") {
+	if audit := r.call("GET", "panels/"+device.ID()+"/audit", "", `"tap":`); strings.Contains(audit, "Fjord") {
 		t.Errorf("the audit holds typed text: %s", audit)
 	}
 
@@ -300,9 +310,10 @@ func TestAPersonPastesAndUsesTheWheel(t *testing.T) {
 	}
 
 	turnsWheel()
+	you.clicks("button", "Show") // A hidden text cannot be cut.
 	check(t, you.Fill(t.Context(), page.Name("Text to type"), "Åsa Lind"))
-	you.pressesWithControl("a")
-	you.pressesWithControl("x")
+	you.pressesWith(webdriver.KeyControl, "a")
+	you.pressesWith(webdriver.KeyControl, "x")
 	you.taps(local, "#name")
 	if !holds(`scrollY == 0`)() {
 		t.Error("a wheel that passed over the picture scrolled the page")
@@ -310,7 +321,7 @@ func TestAPersonPastesAndUsesTheWheel(t *testing.T) {
 
 	you.returnsFromAnotherTab()
 	you.sees("#screen:not(.stale):focus")
-	you.pressesWithControl("v")
+	you.pressesWith(webdriver.KeyControl, "v")
 	eventually(t, "the text is pasted", holds(`document.querySelector("#name").value == "Åsa Lind"`))
 	turnsWheel()
 	eventually(t, "the wheel scrolls", holds(`scrollY > 100`))
@@ -323,7 +334,12 @@ func TestAPersonFollowsAPopup(t *testing.T) {
 
 	you := r.person(browsertest.Firefox)
 	you.taps(local, "a")
+	you.sees("#tabs-toggle", "New")
+	you.presses(webdriver.KeyEnd)
+	time.Sleep(1500 * time.Millisecond) // for the next list of panels
+	you.sees("#tabs-toggle", "New")
 	check(t, you.Click(t.Context(), page.CSS("#tabs-toggle")))
+	you.sees("#tabs-toggle:not(:has(.badge))")
 	you.sees("#tabs [aria-pressed=true]", "Checkout")
 	you.looks("tabs")
 	check(t, you.Click(t.Context(), page.CSS("#tabs [aria-pressed=false]")))

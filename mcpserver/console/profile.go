@@ -1,15 +1,19 @@
 package console
 
 import (
-	"errors"
 	"net/http"
 
+	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/profilefile"
 	"github.com/horizon-browser/sdk/remote"
 )
 
 func (c *Console) exportProfile(w http.ResponseWriter, _ *http.Request) error {
-	return c.serveProfile(w, c.host.Manager().Config())
+	saved, err := c.config.load()
+	if err != nil {
+		return err
+	}
+	return c.serveProfile(w, saved)
 }
 
 func (c *Console) serveProfile(w http.ResponseWriter, config remote.Config) error {
@@ -25,10 +29,10 @@ func (c *Console) serveProfile(w http.ResponseWriter, config remote.Config) erro
 
 // profilePath is the default file, or "" for a host without a configuration file.
 func (c *Console) profilePath() string {
-	if c.configPath == "" {
+	if c.config.path == "" {
 		return ""
 	}
-	return profilefile.Beside(c.configPath)
+	return profilefile.Beside(c.config.path)
 }
 
 // serveProfileFile gives the default file to the page, which previews and saves it like any other.
@@ -41,24 +45,15 @@ func (c *Console) serveProfileFile(w http.ResponseWriter, _ *http.Request) error
 }
 
 func (c *Console) writeProfileFile(w http.ResponseWriter, _ *http.Request) error {
-	profile, err := remote.ExportProfile(c.host.Manager().Config(), c.adapters...)
+	saved, err := c.config.load()
+	if err != nil {
+		return err
+	}
+	profile, err := remote.ExportProfile(saved, c.adapters...)
 	if err != nil {
 		return err
 	}
 	return writeDone(w, profilefile.Write(c.profilePath(), profile, c.adapters))
-}
-
-// A preview says what saving a profile would do.
-type preview struct {
-	Changes []previewedChange `json:"changes"`
-	// Conflict is why the profile cannot be saved.
-	Conflict *failure `json:"conflict,omitempty"`
-}
-
-type previewedChange struct {
-	remote.Change
-	// Endpoints are where a provider's credentials would go.
-	Endpoints []string `json:"endpoints,omitempty"`
 }
 
 func (c *Console) previewProfile(w http.ResponseWriter, r *http.Request) error {
@@ -66,16 +61,9 @@ func (c *Console) previewProfile(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	_, changes, err := c.host.Manager().Config().Merge(profile, c.adapters...)
-	if err != nil && !errors.Is(err, remote.ErrProfileConflict) {
+	result, err := c.preview(profile)
+	if err != nil {
 		return err
-	}
-	result := preview{Changes: make([]previewedChange, len(changes)), Conflict: c.failure(err)}
-	for i, change := range changes {
-		result.Changes[i].Change = change
-		if change.Section == "providers" {
-			result.Changes[i].Endpoints = endpoints(profile.Providers[change.Name])
-		}
 	}
 	return writeJSON(w, result)
 }
@@ -94,13 +82,15 @@ func (c *Console) importProfile(w http.ResponseWriter, r *http.Request) error {
 	}
 	c.editing.Lock()
 	defer c.editing.Unlock()
-	manager := c.host.Manager()
-	config, _, err := manager.Config().Merge(profile, c.adapters...)
-	if err == nil && c.configPath != "" {
-		config, _, err = remote.ImportProfile(r.Context(), c.configPath, profile, c.adapters...)
-	}
+	now, err := c.preview(profile)
 	if err != nil {
 		return err
 	}
-	return writeDone(w, manager.SetConfig(config))
+	if seen := r.URL.Query().Get("previewed"); seen != "" && seen != now.Digest {
+		return fault.Errorf(errOutdated, "the configuration has changed since the preview, so nothing was saved; check the new preview")
+	}
+	if err := c.config.merge(r.Context(), profile); err != nil {
+		return err
+	}
+	return writeDone(w, c.config.reload())
 }

@@ -15,7 +15,10 @@ import (
 // maxRequestBytes leaves room for the longest credential, escaped as JSON.
 const maxRequestBytes = 128 << 10
 
-var errBadRequest error = fault.Code("invalid_request")
+var (
+	errBadRequest error = fault.Code("invalid_request")
+	errOutdated   error = fault.Code("config_changed")
+)
 
 // A failure is an error as the page shows it.
 type failure struct {

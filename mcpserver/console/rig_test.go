@@ -16,6 +16,7 @@ import (
 
 	"github.com/horizon-browser/sdk/credentials"
 	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
+	"github.com/horizon-browser/sdk/internal/privatefile"
 	"github.com/horizon-browser/sdk/mcpserver/console"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/session/browser"
@@ -35,6 +36,7 @@ var (
 type rig struct {
 	t          *testing.T
 	host       *panel.Host
+	console    *console.Console
 	server     *httptest.Server
 	configPath string
 	link       string
@@ -45,21 +47,26 @@ type rig struct {
 
 func newRig(t *testing.T, config string, keychain credentials.CredentialStore) *rig {
 	t.Helper()
+	return newRigWith(t, config, keychain, localChromium)
+}
+
+func newRigWith(t *testing.T, config string, keychain credentials.CredentialStore, local launch.Options) *rig {
+	t.Helper()
 	root := t.TempDir()
 	r := &rig{t: t, configPath: filepath.Join(root, "config.yaml")}
-	check(t, os.WriteFile(r.configPath, []byte(config), 0o600))
+	r.writeConfig(config)
 	if keychain == nil {
 		keychain = credentials.NewMemory()
 	}
 	var err error
-	r.host, err = panel.NewHost(panel.Options{Browser: browser.Options{Root: root, Local: localChromium, Stores: credentials.Stores{Keychain: keychain}}})
+	r.host, err = panel.NewHost(panel.Options{Browser: browser.Options{Root: root, Local: local, Stores: credentials.Stores{Keychain: keychain}}})
 	check(t, err)
 	t.Cleanup(func() { _ = r.host.Close() }) // Some tests leave a release unresolved on purpose.
 
-	handler := console.New(r.host, console.Options{ConfigPath: r.configPath})
-	r.server = httptest.NewServer(handler)
+	r.console = console.New(r.host, console.Options{ConfigPath: r.configPath})
+	r.server = httptest.NewServer(r.console)
 	t.Cleanup(r.stop)
-	r.link = handler.URL(r.server.Listener.Addr())
+	r.link = r.console.URL(r.server.Listener.Addr())
 	jar, _ := cookiejar.New(nil) // never fails
 	r.client = &http.Client{Jar: jar, Transport: r.server.Client().Transport}
 	response, err := r.client.Get(r.link)
@@ -104,6 +111,10 @@ func (r *rig) config() string {
 	text, err := os.ReadFile(r.configPath)
 	check(r.t, err)
 	return string(text)
+}
+
+func (r *rig) writeConfig(text string) {
+	check(r.t, privatefile.Write(r.configPath, []byte(text)))
 }
 
 func (r *rig) open(request panel.Request) *panel.Panel {
@@ -202,7 +213,7 @@ func (p person) looks(name string) {
 	}{{"dark", page.Size{Width: p.narrowest, Height: 1100}}, {"dark", page.Size{Width: 900, Height: 700}}, {"light", page.Size{Width: 1360, Height: 860}}} {
 		_, err := p.Resize(p.t.Context(), look.size)
 		check(p.t, err)
-		overflow := evaluate[int](p.t, p.Page, `(root => (root.style.colorScheme = "`+look.scheme+`", root.scrollWidth - root.clientWidth))(document.documentElement)`)
+		overflow := evaluate[int](p.t, p.Page, `(root => (root.style.colorScheme = "`+look.scheme+`", Math.max(...[root, ...document.querySelectorAll(".card")].map(box => box.scrollWidth - box.clientWidth))))(document.documentElement)`)
 		if overflow > 0 {
 			p.t.Errorf("%s is %d pixels too wide for a window of %d", name, overflow, look.size.Width)
 		}

@@ -191,6 +191,8 @@ func TestARefusedCredentialChangesNothing(t *testing.T) {
 		entry(origin, "environment", accessKey):                      "invalid_request",
 		entry("", "session", accessKey):                              "invalid_request",
 		entry("http://127.0.0.1:2", "session", accessKey):            "has changed",
+		entry(origin, "session", "  "):                               "credential_invalid",
+		entry(origin, "session", accessKey+" "):                      "space at an end",
 		entry(origin, "session", ""):                                 "credential_invalid",
 		entry(origin, "session", strings.Repeat(accessKey, 1000)):    "credential_invalid",
 		entry(origin, "session", strings.Repeat(accessKey, 100_000)): "over 128 KiB",

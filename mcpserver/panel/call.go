@@ -170,10 +170,7 @@ func (c *Call) run(ctx context.Context, do func(context.Context, *browser.Browse
 		if outside := p.leaveForeignFile(ctx); outside != nil {
 			err = outside
 		}
-		// A local browser has crashed or was quit. A remote session ends by itself.
-		if errors.Is(err, webdriver.ErrInvalidSession) && p.browser.Session() == nil {
-			p.end(err)
-		}
+		p.endIfBrowserGone(ctx, err)
 		err = c.explainInterruption(ctx, err)
 	}
 

@@ -52,6 +52,7 @@ type Host struct {
 	auditDir    string
 	logger      *slog.Logger
 	calls       atomic.Int64
+	reload      atomic.Pointer[func() error]
 
 	mu       sync.Mutex
 	panels   []*Panel // oldest first
@@ -93,14 +94,32 @@ func NewHost(opts Options) (*Host, error) {
 }
 
 // Manager returns the owner of the host's remote sessions.
-func (h *Host) Manager() *session.Manager { return h.browser.Manager }
+func (h *Host) Manager() *session.Manager {
+	_ = h.reloadConfig() // The last good configuration still serves to clean up.
+	return h.browser.Manager
+}
+
+// FollowConfig makes the host call reload whenever it is about to use the
+// configuration. reload brings the manager's up to date, and must not call the
+// host. While it fails, remote panels are refused with its error.
+func (h *Host) FollowConfig(reload func() error) { h.reload.Store(&reload) }
+
+func (h *Host) reloadConfig() error {
+	if reload := h.reload.Load(); reload != nil {
+		return (*reload)()
+	}
+	return nil
+}
 
 // CheckTarget fails unless name is "", a configured target or that of a catalog device. It contacts nobody.
 func (h *Host) CheckTarget(name string) error {
 	if _, inCatalog := remote.CatalogProvider(name); name == "" || inCatalog {
 		return nil
 	}
-	_, err := h.Manager().Config().Target(name)
+	if err := h.reloadConfig(); err != nil {
+		return err
+	}
+	_, err := h.browser.Manager.Config().Target(name)
 	return err
 }
 
@@ -248,7 +267,7 @@ func (h *Host) Close() error {
 	}
 	var errs []error
 	if h.ownsManager {
-		errs = append(errs, h.Manager().Close(context.Background()))
+		errs = append(errs, h.browser.Manager.Close(context.Background()))
 	}
 	for _, p := range open {
 		<-p.gone

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/session"
 )
 
@@ -102,10 +103,21 @@ func (p *Panel) state() (State, error) {
 		return Allocating, nil
 	case !isClosed(p.gone):
 		return Closing, nil
-	case p.teardownErr == nil && errors.Is(ended, ErrClosed):
+	case p.teardownErr != nil && !p.holdsNoDevice():
+		return Failed, p.teardownErr
+	case errors.Is(ended, ErrClosed):
 		return Closed, nil
+	case errors.Is(ended, session.ErrAllocationUnknown):
+		return Failed, fault.Errorf(ErrClosed, "the panel got no device in time, and none is held for it any more; open another")
 	}
-	return Failed, cmp.Or(p.teardownErr, ended)
+	return Failed, ended
+}
+
+// holdsNoDevice reports whether the manager, which goes on after a teardown has given up, has settled the allocation.
+func (p *Panel) holdsNoDevice() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.release != "" || p.progress == session.StateFailed
 }
 
 func (p *Panel) backend() string {

@@ -79,6 +79,7 @@ func (p *Panel) run() {
 		}
 		return
 	}
+	go p.checkPulse()
 	if remote := p.browser.Session(); remote != nil {
 		select {
 		case <-p.life.Done():
@@ -93,7 +94,12 @@ func (p *Panel) run() {
 
 func (p *Panel) open() {
 	defer close(p.ready)
-	p.browser, p.openErr = browser.Open(p.life, p.request.Target, p.browserOptions())
+	if p.request.Target != "" {
+		p.openErr = p.host.reloadConfig()
+	}
+	if p.openErr == nil {
+		p.browser, p.openErr = browser.Open(p.life, p.request.Target, p.browserOptions())
+	}
 	p.startup = time.Since(p.created)
 
 	if p.openErr == nil || errors.Is(p.openErr, session.ErrAllocationUnknown) {

@@ -1,5 +1,5 @@
 import { failureOf, get, repeat, route, send } from "./api.js";
-import { badge, byId, capitalized, clockTime, element, failureNotice, fill, hint, table, words } from "./dom.js";
+import { badge, byId, capitalized, confirmed, dateAndTime, element, failureNotice, fill, hint, table, words } from "./dom.js";
 
 /**
  * @typedef {object} Allocation
@@ -11,6 +11,8 @@ import { badge, byId, capitalized, clockTime, element, failureNotice, fill, hint
  * @property {string} message
  * @property {boolean} orphaned
  * @property {string} [created]
+ *
+ * @typedef {"reconcile" | "release" | "forget"} Operation
  */
 
 /** @type {Set<string>} */
@@ -34,6 +36,9 @@ async function refresh() {
 /** What needs attention comes first. @param {Allocation} allocation */
 const rank = ({ status }) => ["in_use", "released"].indexOf(status);
 
+/** Only once asking the provider has failed. @param {Allocation} allocation */
+const mayForget = ({ status }) => !["in_use", "released", "unresolved", "reconciling", "active"].includes(status);
+
 /** @param {Allocation} allocation */
 function row(allocation) {
   const { reference, provider, target, owner, status, message, orphaned, created } = allocation;
@@ -42,31 +47,38 @@ function row(allocation) {
   return [
     element("div", {}, target, hint(provider), hint(element("code", {}, reference))),
     element("div", {}, owner, orphaned && hint("Its process has ended")),
-    created && clockTime(created),
-    element("div", {}, badge(words(status), unresolved ? "warn" : tone), unresolved && hint(capitalized(message))),
+    created && dateAndTime(created),
+    element("div", {}, badge(words(status), unresolved ? "warn" : tone), unresolved && hint(capitalized(message)),
+      // The command cannot reach an allocation that a live host holds.
+      orphaned && mayForget(allocation) && hint(element("code", {}, `horizon-browser allocations forget ${reference}`))),
     unresolved && (pending.has(reference)
       ? hint("Asking the provider…")
-      : element("span", { className: "actions" }, button("reconcile", reference), button("release", reference))),
+      : element("span", { className: "actions" }, button("reconcile", reference), button("release", reference), mayForget(allocation) && button("forget", reference))),
   ];
 }
 
-/** @param {"reconcile" | "release"} operation @param {string} reference */
+/** @param {Operation} operation @param {string} reference */
 function button(operation, reference) {
   const label = capitalized(operation);
   return element("button", { id: `${operation}-${reference}`, type: "button", ariaLabel: `${label} ${reference}`, onclick: () => ask(operation, reference) }, label);
 }
 
-/** @param {"reconcile" | "release"} operation @param {string} reference */
+/** @param {Operation} operation @param {string} reference */
 async function ask(operation, reference) {
   if (pending.has(reference)) return;
+  const warning = `Its slot is freed, and nothing is sent to the provider. First check on the provider's dashboard that the session named ${reference} has ended.`;
+  if (operation === "forget" && !await confirmed("Forget this allocation?", warning, "Forget allocation")) return;
   pending.add(reference);
   const outcome = byId("allocation-outcome");
   fill(outcome);
   byId("allocations").focus({ preventScroll: true }); // The button is about to go.
   refresh();
   try {
-    /** @type {Allocation} */
-    const { status, message } = await (await send("POST", route`allocations/${reference}/${operation}`)).json();
+    const response = await send("POST", route`allocations/${reference}/${operation}`);
+    /** @type {Pick<Allocation, "status" | "message">} */
+    const { status, message } = operation === "forget"
+      ? { status: "forgotten", message: "Forgotten. If its session is still running, only the provider will end it." }
+      : await response.json();
     fill(outcome, element("p", { className: `notice ${status === "released" ? "good" : "warn"}` }, capitalized(message), " ", element("code", {}, reference)));
   } catch (error) {
     fill(outcome, failureNotice(failureOf(error)));

@@ -69,7 +69,13 @@ export const capitalized = (text) => text.replace(/^[a-z](?=[a-z]*( |$))/, (lett
 export const words = (name) => capitalized(name.replaceAll("_", " "));
 
 /** @param {string | number} moment */
-export const clockTime = (moment) => new Date(moment).toLocaleTimeString([], { hourCycle: "h23" });
+export const dateAndTime = (moment) => new Date(moment).toLocaleString([], { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
+
+/** Leaves out today's date. @param {string | number} moment */
+export function clockTime(moment) {
+  const date = new Date(moment);
+  return date.toDateString() === new Date().toDateString() ? date.toLocaleTimeString([], { hourCycle: "h23" }) : dateAndTime(moment);
+}
 
 /** @param {number} seconds */
 export const minutes = (seconds) => `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;

@@ -1,8 +1,12 @@
 import { failureOf, get, repeat, route, send } from "./api.js";
-import { refreshAudit, showDetails } from "./details.js";
-import { badge, byId, capitalized, confirmed, control, element, failureNotice, fill, hint, spinner, words } from "./dom.js";
-import { directInput, reportProblem } from "./input.js";
+import { showControls } from "./controls.js";
+import { refreshAudit, showAudit, showDetails } from "./details.js";
+import { badge, byId, capitalized, confirmed, element, failureNotice, fill, hint, minutes, spinner, words } from "./dom.js";
+import { hostRuns } from "./ending.js";
+import { directInput, enqueue, reportProblem } from "./input.js";
+import { showJobs } from "./jobs.js";
 import { watchScreen } from "./screen.js";
+import { stepIn } from "./steering.js";
 import { offerTabs } from "./tabs.js";
 
 /**
@@ -22,6 +26,7 @@ import { offerTabs } from "./tabs.js";
  * @property {string} [device]
  * @property {string} [progress]
  * @property {number} [seconds_left]
+ * @property {boolean} [idle_limit]
  * @property {string} [orientation]
  * @property {boolean} [opened_tab]
  * @property {Record<string, "supported" | "unsupported" | "unverified">} [support]
@@ -37,9 +42,22 @@ let selected;
 let wantedId = "";
 let inView = false;
 let latestRequest = 0;
+let waitingIds = "";
+/** @type {import("./ending.js").Ending | undefined} */
+let ending;
 
 export function watchPanels() {
-  repeat(1000, new AbortController().signal, refresh);
+  repeat(1000, hostRuns, refresh);
+}
+
+/** @param {import("./ending.js").Ending} last */
+export function showEnding(last) {
+  ending = last;
+  panels = last.panels;
+  byId("offline").hidden = true;
+  byId("ended").hidden = false;
+  showJobs(last.jobs);
+  render();
 }
 
 /** @param {string} id @param {boolean} visible */
@@ -52,12 +70,14 @@ export function selectPanel(id, visible) {
 async function refresh() {
   const thisRequest = ++latestRequest;
   try {
-    const answer = await get(route`panels`);
-    if (thisRequest !== latestRequest) return;
+    const [answer, jobs] = await Promise.all([get(route`panels`), get(route`jobs`)]);
+    if (thisRequest !== latestRequest || ending) return;
     panels = answer;
+    showJobs(jobs);
     byId("offline").hidden = true;
     render();
   } catch (error) {
+    if (ending) return;
     fill(byId("offline"), failureOf(error).message);
     byId("offline").hidden = false;
   }
@@ -70,7 +90,9 @@ const needsPerson = (panel) => isOpen(panel) && panel.handoff?.by_user === false
 /** @param {Panel} panel */
 const nameOf = (panel) => panel.target ?? capitalized(panel.backend);
 /** @param {Panel} panel */
-const rank = (panel) => (isOpen(panel) ? Number(!panel.visible) : 2);
+const rank = (panel) => [needsPerson(panel), isOpen(panel) && panel.visible, isOpen(panel), true].indexOf(true);
+/** A working agent resets the idle limit all the time, so its warning comes later. @param {Panel} panel */
+const endsSoon = ({ state, seconds_left = Infinity, idle_limit, handoff }) => state === "ready" && seconds_left <= (idle_limit && !handoff ? 20 : 60);
 
 /** @param {Panel} panel */
 function stateBadge(panel) {
@@ -85,7 +107,7 @@ function render() {
   const listed = panels.toReversed().sort((a, b) => rank(a) - rank(b));
   const previousId = selected?.id;
   if (!listed.some((panel) => panel.id === wantedId)) wantedId = "";
-  selected = listed.find((panel) => panel.id === (wantedId || previousId)) ?? listed.find(needsPerson) ?? listed[0];
+  selected = listed.find((panel) => panel.id === (wantedId || previousId)) ?? listed[0];
   // Until the person chooses a panel, the view moves on from one that closed, and from a failure to its retry.
   const superseded = selected?.state === "closed" || (selected?.state === "failed" && panels.indexOf(listed[0]) > panels.indexOf(selected));
   if (!wantedId && superseded && isOpen(listed[0])) selected = listed[0];
@@ -96,18 +118,23 @@ function render() {
   byId("waiting").hidden = !waiting;
   fill(byId("waiting"), `${waiting} waiting`);
   byId("panels-loading").hidden = true;
-  byId("no-panels").hidden = Boolean(selected);
+  byId("no-panels").hidden = Boolean(selected || ending);
   byId("workspace").hidden = !selected;
   fill(byId("panel-list"), ...listed.map(listItem));
+  const nowWaiting = listed.filter(needsPerson).map(({ id }) => id).join();
+  if (nowWaiting && nowWaiting !== waitingIds) byId("panel-list").parentElement?.scrollTo(0, 0);
+  waitingIds = nowWaiting;
 
   const live = selected?.state === "ready" ? selected : undefined;
   watchScreen(live?.id, inView);
   directInput(live, refresh);
+  showControls(live);
   offerTabs(live);
   if (!selected || !inView) return;
   showViewer(selected);
   showDetails(selected);
-  refreshAudit(selected.id);
+  if (ending) showAudit(ending.audits[selected.id] ?? []);
+  else refreshAudit(selected.id);
 }
 
 /** @param {Panel} panel */
@@ -115,7 +142,8 @@ function listItem(panel) {
   return element("li", {},
     element("a", { id: `link-${panel.id}`, href: `#panels/${panel.id}`, ariaCurrent: String(panel === selected) },
       element("strong", {}, nameOf(panel)),
-      element("div", { className: "row" }, hint(panel.title || panel.url || panel.id), stateBadge(panel))));
+      element("p", { className: "agent" }, panel.owner ?? panel.creator),
+      element("div", { className: "row" }, hint(panel.title || panel.url || panel.id), stateBadge(panel), endsSoon(panel) && badge("Ends soon", "bad"))));
 }
 
 /** @param {Panel} panel */
@@ -132,8 +160,10 @@ function showViewer(panel) {
   fill(byId("handoff-title"), panel.handoff?.by_user ? "You have control" : `${panel.owner ?? "An agent"} asks you to take over`);
   fill(byId("handoff-reason"), panel.handoff?.reason || "Agents wait until you hand back.");
 
-  const address = control("address", HTMLInputElement);
-  if (document.activeElement !== address) address.value = panel.url;
+  byId("expiry").hidden = !endsSoon(panel);
+  byId("keep").hidden = !panel.idle_limit;
+  fill(byId("expiry-title"), panel.idle_limit ? "This device is idle, and will be released." : "This session is about to reach its time limit, which cannot be extended.");
+  fill(byId("expiry-time"), `${minutes(panel.seconds_left ?? 0)} left.`);
   fill(byId("outcome"), !ready && outcome(panel));
 }
 
@@ -141,7 +171,7 @@ function showViewer(panel) {
 function outcome(panel) {
   if (panel.failure) {
     const notice = failureNotice(panel.failure);
-    if (panel.target) notice.append(element("a", { href: "#settings" }, "Check credentials and allocations"));
+    if (panel.target && !ending) notice.append(element("a", { href: "#settings" }, "Check credentials and allocations"));
     return notice;
   }
   /** @param {import("./dom.js").Child[]} children */
@@ -170,12 +200,15 @@ async function act(panel, action) {
 
 byId("take-over").onclick = async () => {
   await act(selected, "take-over");
-  byId("screen").focus();
+  stepIn();
 };
 byId("hand-back").onclick = async () => {
-  await act(selected, "hand-back");
+  wantedId = selected?.id ?? "";
+  if (!await enqueue({ kind: "hand_back" })) return; // It waits behind the keys, and is dropped if they are.
+  await refresh();
   byId("take-over").focus();
 };
+byId("keep").onclick = () => act(selected, "keep");
 byId("close").onclick = async () => {
   const panel = selected;
   if (!panel) return;

@@ -6,7 +6,7 @@ import { badge, byId, confirmed, control, element, failureNotice, hint, table, w
  * @property {string} section
  * @property {string} name
  * @property {"add" | "update" | "keep" | "conflict"} action
- * @property {string[]} [keys]
+ * @property {{key: string, old: string, new: string}[]} [values]
  * @property {string[]} [endpoints]
  */
 
@@ -49,21 +49,28 @@ function show(...children) {
 /** @param {unknown} error */
 const showError = (error) => show(failureNotice(failureOf(error)));
 
+/** @param {{key: string, old: string, new: string}} value */
+const difference = (value) => element("p", {}, element("code", {}, value.key), " from ", element("del", {}, value.old || "not set"), " to ", element("ins", {}, value.new || "not set"));
+
 /** @param {File} file @param {() => Promise<void>} onSaved */
 async function preview(file, onSaved) {
   // Read once, so that what is saved is what was previewed.
   const upload = { method: "POST", body: await file.slice(0, bytesSent).arrayBuffer() };
-  /** @type {{changes: Change[], conflict?: import("./api.js").Failure}} */
-  const { changes, conflict } = await (await request(route`profile/preview`, upload)).json();
+  /** @type {{changes: Change[], digest: string, conflict?: import("./api.js").Failure}} */
+  const { changes, digest, conflict } = await (await request(route`profile/preview`, upload)).json();
   const unchanged = changes.every(({ action }) => action === "keep");
 
   const save = element("button", { type: "button", className: "primary", disabled: Boolean(conflict) || unchanged }, "Save");
   save.onclick = () => {
     save.disabled = true;
-    request(route`profile`, upload).then(async () => {
+    request(route`profile?previewed=${digest}`, upload).then(async () => {
       await onSaved();
       show(element("p", { className: "notice good" }, `Imported ${file.name}. A new provider needs its credentials before it can be used.`));
-    }, showError);
+    }, async (error) => {
+      if (failureOf(error).code !== "config_changed") throw error;
+      await preview(new File([upload.body], file.name), onSaved);
+      byId("import-preview").prepend(failureNotice(failureOf(error), "warn"));
+    }).catch(showError);
     byId("import").focus();
   };
   const cancel = element("button", { type: "button" }, "Cancel");
@@ -78,7 +85,7 @@ async function preview(file, onSaved) {
       element("code", {}, change.name),
       change.section === "providers" ? "Provider" : "Target",
       badge(words(change.action), tones[change.action]),
-      [change.keys && `Differs in ${change.keys.join(", ")}`, ...(change.endpoints ?? [])].filter(Boolean).join(" · "),
+      element("div", {}, ...(change.values ?? []).map(difference), change.endpoints && hint(change.endpoints.join(" · "))),
     ])),
     conflict ? failureNotice(conflict) : hint(unchanged ? "This machine has all of it already." : "Nothing is written until you save. Credentials go to the addresses shown, so check them."),
     element("div", { className: "actions" }, cancel, save));

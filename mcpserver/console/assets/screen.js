@@ -8,6 +8,8 @@ let shownId;
 /** @type {AbortController | undefined} */
 let watch;
 let number = 0;
+/** The picture is dimmed, and the next is wanted even if it is the same. */
+let stale = true;
 
 /** The number of the picture on show, or 0 if there is none to act on. */
 export const pictureNumber = () => number;
@@ -33,8 +35,10 @@ export function watchScreen(id, inView) {
   }
 }
 
-function markStale() {
-  number = 0;
+/** @param {boolean} stillUsable leaves it to the host to judge a tap on it */
+function markStale(stillUsable = false) {
+  stale = true;
+  if (!stillUsable) number = 0;
   picture.classList.add("stale");
 }
 
@@ -46,7 +50,7 @@ async function follow(id, signal) {
     } catch (error) {
       if (signal.aborted) return;
       const failure = failureOf(error);
-      markStale();
+      markStale(failure.code === "page_busy"); // The person's own typing can keep the page busy.
       byId("stage-message").hidden = true;
       fill(byId("view-problem"), failure.code !== "dialog_open" && failureNotice(failure, failure.code === "page_busy" ? "plain" : "bad"));
       // The host has waited already for a busy page, and a pause would miss the gap between two commands.
@@ -57,7 +61,7 @@ async function follow(id, signal) {
 
 /** The host answers when the picture changes, or after a while with nothing. @param {string} id @param {AbortSignal} signal */
 async function showNext(id, signal) {
-  const response = await request(route`panels/${id}/picture?after=${number}`, { signal });
+  const response = await request(route`panels/${id}/picture?after=${stale ? 0 : number}`, { signal });
   if (response.status === 204) return;
   // Decoded aside, so that the picture and its number change at the same moment.
   const next = element("img", { src: URL.createObjectURL(await response.blob()) });
@@ -66,6 +70,7 @@ async function showNext(id, signal) {
   URL.revokeObjectURL(picture.src);
   picture.src = next.src;
   picture.style.setProperty("--aspect", String(next.naturalWidth / next.naturalHeight));
+  stale = false;
   picture.classList.remove("stale");
   picture.hidden = false;
   number = Number(response.headers.get("Picture-Number"));

@@ -1,4 +1,4 @@
-import { failureOf, get, repeat, route } from "./api.js";
+import { failureOf, get, route } from "./api.js";
 import { badge, clockTime, element, failureNotice, fill, hint } from "./dom.js";
 
 /**
@@ -10,8 +10,6 @@ import { badge, clockTime, element, failureNotice, fill, hint } from "./dom.js";
  * @property {string} [sampled_at]
  * @property {import("./api.js").Failure} [failure]
  */
-
-const refreshMilliseconds = 30_000;
 
 /** The account's sessions, those of other clients included. @param {string} provider */
 export function usageSection(provider) {
@@ -35,8 +33,7 @@ export function usageSection(provider) {
 
   return {
     node,
-    /** @param {AbortSignal} signal */
-    watch: (signal) => repeat(refreshMilliseconds, signal, refresh),
+    refresh,
     /** Drops the figures, which may be another account's. */
     invalidate() {
       fill(figures, hint("Asking the provider…"));
