@@ -116,7 +116,7 @@ func TestAStorageFileOpensAndShowsNoValue(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	encoded, _ := json.Marshal(saved)
+	encoded, _ := json.Marshal(map[string]any{"login": saved})
 	shown := fmt.Sprintf("%v %+v %#v %s %+v", saved, *saved, *saved, encoded, saved.Summary())
 	if strings.Contains(shown, "sample-") || !strings.Contains(shown, "Origin:https://shop.example.net Cookies:2 Items:2 Gaps:[the site's") {
 		t.Errorf("it shows as %s", shown)
