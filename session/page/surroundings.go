@@ -181,7 +181,7 @@ func (s *surroundings) change(ctx context.Context, b *browser, want Surroundings
 		if err := s.send(ctx, b, each); err != nil {
 			b.known.learn(err, each.level)
 			errs = append(errs, err)
-		} else {
+		} else if each.differs(want, Surroundings{}) { // Taking one back proves nothing.
 			sent = append(sent, each)
 		}
 	}

@@ -115,6 +115,8 @@ func TestToolReferenceHasEveryArgument(t *testing.T) {
 	reference := manual.Pages(t)["docs/tools.md"]
 	_, actions, _ := strings.Cut(reference, "| `action` |")
 	actions, _, _ = strings.Cut(actions, "\n\n")
+	_, element, _ := strings.Cut(reference, "## Naming an element")
+	element, _, _ = strings.Cut(element, "\n## ")
 	if rows := submatches("(?m)^\\| `(browser_\\w+)` \\|", reference); len(rows) != len(list.Tools) {
 		t.Errorf("docs/tools.md has %d tools, and the server %d", len(rows), len(list.Tools))
 	}
@@ -123,7 +125,7 @@ func TestToolReferenceHasEveryArgument(t *testing.T) {
 		if tool.Name == "browser_act" {
 			row += actions
 		}
-		row = strings.ReplaceAll(row, "an element", "`ref` `selector` `role` `name` `frame`")
+		row = strings.ReplaceAll(row, "an element", element)
 		for name := range maps.Keys(tool.InputSchema.(map[string]any)["properties"].(map[string]any)) {
 			if !regexp.MustCompile("`" + name + "[`!=]").MatchString(row) {
 				t.Errorf("docs/tools.md lacks %s of %s", name, tool.Name)
