@@ -85,6 +85,14 @@ func (e *cleanedError) Error() string        { return e.text }
 func (e *cleanedError) Code() string         { return fault.CodeOf(e.cause) }
 func (e *cleanedError) Is(target error) bool { return errors.Is(e.cause, target) }
 
+// Unwrap gives the cause's codes alone, whose words are ours.
+func (e *cleanedError) Unwrap() (codes []error) {
+	for _, code := range fault.Codes(e.cause) {
+		codes = append(codes, fault.Code(code))
+	}
+	return codes
+}
+
 // isAny reports whether err matches one of targets.
 func isAny(err error, targets ...error) bool {
 	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
