@@ -16,9 +16,9 @@ test: ## Install what the tests need and run them all; a missing program fails.
 	.ci/install test
 	CI=true go test -race -timeout 18m ./session/page ./... # the longest first
 
-test-all: ## The same with the wider suites, and fresh seeds for the property tests.
+test-all: ## All tests with the wider suites and fresh seeds; too many for the race detector.
 	.ci/install test-all
-	CI=true HORIZON_BROWSER_TEST_ALL=1 HORIZON_BROWSER_TEST_SEED=$(HORIZON_BROWSER_TEST_SEED) go test -race -count=1 -timeout 90m ./session/page ./...
+	CI=true HORIZON_BROWSER_TEST_ALL=1 HORIZON_BROWSER_TEST_SEED=$(HORIZON_BROWSER_TEST_SEED) go test -count=1 -timeout 90m ./session/page ./...
 
 lint: lint-js
 	.ci/install lint

@@ -126,5 +126,5 @@ func full(place Place, limit int) error {
 	if place.Taken < limit {
 		return fault.Errorf(ErrFull, "%d of %d session slots are in use, and others wait for the rest; wait too, or raise max_sessions", place.Taken, limit)
 	}
-	return fault.Errorf(ErrFull, "%d of %d session slots are in use; close a session, wait for one, or raise max_sessions", place.Taken, limit)
+	return fault.Errorf(ErrFull, "%d of %d session slots are in use; close a session (`horizon-browser allocations list` shows who has them), wait for one, or raise max_sessions", place.Taken, limit)
 }

@@ -250,5 +250,5 @@ func (r *reservation) checkRoom(place quota.Place) error {
 	case inUse < limit:
 		return fault.Errorf(quota.ErrFull, "%d of %d session slots are in use, and others wait for the rest; wait too, or raise max_sessions", inUse, limit)
 	}
-	return fault.Errorf(quota.ErrFull, "%d of %d session slots are in use; close a session, wait for one, or raise max_sessions", inUse, limit)
+	return fault.Errorf(quota.ErrFull, "%d of %d session slots are in use; close a session (`horizon-browser allocations list` shows who has them), wait for one, or raise max_sessions", inUse, limit)
 }

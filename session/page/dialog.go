@@ -95,7 +95,7 @@ func (d *dialogs) check(ctx context.Context) error {
 func (d *dialogs) ask(ctx context.Context) error {
 	text, err := d.wd.AlertText(ctx)
 	switch {
-	case errors.Is(err, webdriver.ErrNoSuchAlert):
+	case isAny(err, webdriver.ErrNoSuchAlert, webdriver.ErrUnsupported):
 		d.noneOpen()
 		return nil
 	case err != nil:

@@ -35,6 +35,7 @@ type platform struct {
 	screenCoordinates    bool // the pointer is placed on the screen, not in the page
 	pointerStaysInFrame  bool // input from the top document does not cross into a frame of another process
 	keysByScript         bool
+	onlyLeftButton       bool
 	typesByActions       bool
 	filesByScript        bool
 	cookiesByScript      bool
@@ -82,6 +83,7 @@ func platformOf(opts Options, capabilities webdriver.Capabilities) platform {
 		p.filesByScript = true    // A path would be looked for on the phone, and an upload stays on its host.
 	case name == "minibrowser": // WebKitGTK
 		p.scriptSilence = 3 * time.Second // It may never answer a script that meets a navigation.
+		p.onlyLeftButton = true           // It releases any other as the left one, which clicks.
 		p.typesByActions = true           // Its Send Keys drops emoji.
 		p.windowsForTabs = true           // A tab that its driver opens takes no input.
 		p.framesFocusedByClick = true

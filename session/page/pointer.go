@@ -136,6 +136,9 @@ func (c clickSpec) prepareAt(ctx context.Context, b *browser, takeAim func() (ai
 	if needsMouse && b.platform.finger {
 		return input{}, noMouse
 	}
+	if c.button != webdriver.LeftButton && b.platform.onlyLeftButton {
+		return input{}, fault.Errorf(ErrUnsupported, "this browser's driver can use only the left button")
+	}
 	if b.platform.screenCoordinates {
 		return prepareScreenTaps(ctx, b, c.count, takeAim)
 	}

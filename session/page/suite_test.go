@@ -94,7 +94,7 @@ func conditions(s *scene) {
 		{total, page.TextIs("$12.50"), page.TextIs("$12"), `wanted the text "$12", but it is "$12.50"`},
 		{page.CSS("tr"), page.TextMatches(regexp.MustCompile(`(?i)^EVE\b`)), page.Not(page.HasText("Eve")), `it is "Eve Delete"`},
 		{page.CSS("#mail"), page.HasValue("a"), page.Not(page.Focused()), "anything but focused"},
-		{page.CSS("tr"), page.HasCount(3), page.HasCount(1), "wanted 1 matches, but there are 3"},
+		{page.CSS("tr"), page.HasCount(3), page.HasCount(1), "wanted a count of 1, but it is 3"},
 		{page.CSS("video"), page.HasCount(0), page.Not(page.Hidden), "nothing matches"},
 		{total, page.HasAttribute("data-state", "due"), page.HasAttribute("title", ""), "there is none"},
 		{box, page.Not(page.Checked()), page.Enabled(), "wanted enabled"},
@@ -113,7 +113,7 @@ func conditions(s *scene) {
 }
 
 func drags(s *scene) {
-	s.open(logged + `<input id=volume type=range value=10 style="width:216px"><div id=card style="touch-action:none;user-select:none;-webkit-user-select:none;height:50px">Card</div><div id=done style="height:80px;margin-top:60px">Done</div>
+	s.open(logged + `<style>html{overscroll-behavior:none}</style><input id=volume type=range value=10 style="width:216px"><div id=card style="touch-action:none;user-select:none;-webkit-user-select:none;height:50px">Card</div><div id=done style="height:80px;margin-top:60px">Done</div>
 		<script>card.onpointerdown=()=>onpointerup=e=>log.push(document.elementFromPoint(e.clientX,e.clientY).id)</script>`)
 	err := s.DragBy(s.ctx, page.CSS("#volume"), 100, 0)
 	if s.engine == browsertest.Android { // As on the phone that it imitates, a finger's move does nothing.
@@ -138,16 +138,24 @@ func pressesAndPinches(s *scene) {
 	} else {
 		s.ok(err)
 		s.is("Math.round(spread)", "2")
+		defer s.replaceTab() // After two fingers, Chromium gives the tab's later pages no touch events.
 	}
 	s.ok(s.Fill(s.ctx, page.CSS("#field"), "x"))
 	s.ok(s.HideKeyboard(s.ctx))
 	s.is("document.activeElement.id", `""`)
 }
 
+func (s *scene) replaceTab() {
+	tabs, err := s.Tabs(s.ctx)
+	s.ok(err)
+	s.ok(errOf(s.OpenTab(s.ctx, "about:blank")))
+	s.ok(s.CloseTab(s.ctx, tabs[0].ID))
+}
+
 func mouseOptions(s *scene) {
 	s.open(logged + `<div id=pad style="height:90px" oncontextmenu="log.push('menu');return false" onclick="log.push([event.offsetX,event.offsetY,event.shiftKey].join())">Pad</div>`)
 	s.ok(s.Click(s.ctx, page.CSS("#pad"), page.At(20, 70)))
-	if s.on(browsertest.IOS, browsertest.Android, browsertest.ChromiumPhone) {
+	if s.on(browsertest.IOS, browsertest.Android, browsertest.ChromiumPhone, browsertest.WebKit) {
 		s.fails(s.Click(s.ctx, page.CSS("#pad"), page.RightButton()), page.ErrUnsupported)
 		s.is("log", `["20,70,false"]`)
 		return

@@ -3,6 +3,7 @@ package page
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -37,6 +38,7 @@ func (p *Page) Wait(ctx context.Context, target Target, conditions ...Condition)
 	var end script.Deadline
 	end.Set(ctx, spec.limit)
 	began := time.Now()
+	var unmet error // what the page last said was missing
 	// Each script is a command of its own, so that others get in between.
 	for again := true; again; {
 		again = false
@@ -48,9 +50,15 @@ func (p *Page) Wait(ctx context.Context, target Target, conditions ...Condition)
 			if err == nil {
 				waited = Waited{spec.state, b.nextVersion(), nodes, time.Since(began).Milliseconds(), waited.Polls}
 			}
+			if errors.Is(err, ErrWaitTimeout) {
+				unmet = b.secrets.cleanError(err)
+			}
 			again = (script.WaitingMayHelp(err) || isAny(err, ErrDocumentChanged, ErrUnresponsive)) && !end.Passed() && ctx.Err() == nil
 			return err
 		})
+	}
+	if unmet != nil && end.Passed() && isAny(err, ErrUnresponsive, ErrDocumentChanged) {
+		err = fmt.Errorf("%w, and then the page did not answer", unmet)
 	}
 	switch {
 	case isAny(err, ErrWaitTimeout, ErrDocumentChanged, context.DeadlineExceeded):

@@ -67,6 +67,6 @@ export const applyChecks = async (elements, checks, mayBeNone, script) => {
       if (!ofPage) elements = meeting;
     }
   }
-  if (count && (elements.length === +count.want) === !!count.not) unmet(count, count.want + " matches", "there are " + elements.length);
+  if (count && (elements.length === +count.want) === !!count.not) unmet(count, "a count of " + count.want, "it is " + elements.length);
   return elements;
 };

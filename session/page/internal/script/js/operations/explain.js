@@ -29,8 +29,16 @@ const KINDS = { select: "a <select>; click it and then its option", toggle: "a c
  */
 export const failWrongKind = (el, target, kind = "text") => fail("element_not_editable", `${describe(el)} is not ${KINDS[kind]}`, !!target.name);
 
-/** @type {(target: Target) => never} */
-export const failMissing = (target) => {
-  const near = target.name ? findAll({ ...target, partial: true }) : [];
-  return fail("no_such_element", "nothing matches; " + (near.length ? "similar: " + listCandidates(near) : "take a snapshot to see what is there"), true);
+/**
+ * Points to elements whose names contain the target's, or else its longest word.
+ * @type {(target: Target) => string}
+ */
+export const similarTo = (target) => {
+  const name = target.name || "";
+  const near = [name, ...name.split(/\s+/).sort((a, b) => b.length - a.length).slice(0, 1)].filter(Boolean)
+    .map((part) => findAll({ ...target, name: part, partial: true })).find((found) => found.length);
+  return near ? "; similar: " + listCandidates(near) : "";
 };
+
+/** @type {(target: Target) => never} */
+export const failMissing = (target) => fail("no_such_element", "nothing matches" + similarTo(target), true);

@@ -48,9 +48,9 @@ export const aimDrag = (target, { to, by }) => retrying(async () => {
   if (end.x < 0 || end.y < 0 || end.x >= aim.view.width || end.y >= aim.view.height) fail("invalid_input", "the drag would end outside the screen");
   /** @type {Record<string, boolean>} */
   const heard = {};
-  alsoWatch(el, "pointermove touchmove pointercancel dragstart", (event) => {
+  alsoWatch(el, "pointermove touchmove pointercancel dragstart input", (event) => {
     if (event.type !== "pointermove" || /** @type {PointerEvent} */ (event).buttons) heard[event.type] = true;
-  }, () => (heard.dragstart ? "" : heard.pointercancel && el.type !== "range" ? "the browser took it for a scroll" : heard.pointermove || heard.touchmove ? "" : "the pointer was not seen to move"));
+  }, () => (heard.dragstart || heard.input ? "" : heard.pointercancel ? "the browser took it for a scroll" : heard.pointermove || heard.touchmove ? "" : "the pointer was not seen to move"));
   return { ...aim, by };
 });
 

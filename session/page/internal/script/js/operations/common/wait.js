@@ -1,6 +1,8 @@
 // Waiting for a state of the page.
 
-import { asElement, clip, collapse, describe, fail, findAll, isField, nodeOf, rare, retrying, surfaceOf, textOf } from "../../lib/index.js";
+import {
+  asElement, clip, collapse, describe, fail, findAll, isField, nodeOf, now, rare, retrying, running, surfaceOf, textOf,
+} from "../../lib/index.js";
 
 /**
  * `checks` are the rarer conditions; see conditions.js.
@@ -25,7 +27,8 @@ export const wait = (target, { state, text, url, checks }, script) => retrying(a
   let found = text ? shown.filter((el) => content(el).includes(collapse(text))) : shown;
   const counted = checks && checks.some(({ kind }) => kind === "count");
   if (state !== "hidden" && !counted && !found.length) {
-    unmet(shown.length ? `wanted the text "${text}", but the text is "${clip(content(shown[0]), 200)}"` : all.length ? "it is there but not visible" : "nothing matches");
+    unmet(shown.length ? `wanted text with "${text}", but it is "${clip(content(shown[0]), 200)}"` : all.length ? "it is there but not visible"
+      : "nothing matches" + (target && now() >= running.until ? rare("similarTo")(target) : ""));
   }
   if (checks) found = await rare("applyChecks")(found, checks, state === "hidden", script);
   if (state === "hidden" && found.length) unmet(describe(found[0]) + " is still visible");
