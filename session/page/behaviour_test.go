@@ -25,7 +25,7 @@ import (
 
 // TestBehaviour runs every scenario on every engine, in one browser for each.
 func TestBehaviour(t *testing.T) {
-	scenarios := slices.Concat(clickScenarios, fillScenarios, awkwardScenarios, lookScenarios, frameScenarios, screenScenarios, journeyScenarios, navigationScenarios, repeatScenarios, setupScenarios, phoneScenarios, caseScenarios, suiteScenarios)
+	scenarios := slices.Concat(clickScenarios, fillScenarios, awkwardScenarios, lookScenarios, frameScenarios, screenScenarios, journeyScenarios, navigationScenarios, repeatScenarios, setupScenarios, phoneScenarios, caseScenarios, widgetScenarios, suiteScenarios)
 	// No scenario may depend on another.
 	rand.New(rand.NewPCG(testenv.Seed(t), 0)).Shuffle(len(scenarios), reflect.Swapper(scenarios))
 	for _, engine := range engines() {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/session/page/internal/script"
-	"github.com/horizon-browser/sdk/webdriver"
 )
 
 // The kinds of control; see js/lib/fields.js.
@@ -53,6 +52,8 @@ type entry struct {
 	readBack bool
 	blamed   *entry
 	garbled  bool
+	// wholeText, if set, is what an editor held while all of it was selected.
+	wholeText *string
 }
 
 type fieldArgs struct {
@@ -204,10 +205,8 @@ func (e *entry) prepareKeys(ctx context.Context, b *browser) (input, error) {
 	switch {
 	case b.platform.keysByScript && !e.secret:
 		return input{send: scriptedKeys(b.scripts, script.Target{Ref: e.plan.Ref}, e.Value), synthetic: true}, nil
-	case e.plan.Type == "context" && !e.secret: // An editor with an EditContext takes only real keys, and keeps its own selection.
-		keys := strokes("a", b.platform.shortcutKey)
-		keys.Actions = append(keys.Actions, strokes(cmp.Or(strings.ReplaceAll(e.Value, "\n", webdriver.KeyEnter), webdriver.KeyBackspace)).Actions...)
-		return input{send: performer(b.wd, keys)}, nil
+	case e.plan.Type == "context" && !e.secret:
+		return input{send: func(ctx context.Context) error { return e.replaceInContext(ctx, b) }, synthetic: e.Value != ""}, nil
 	case b.platform.typesByActions && !e.secret:
 		return input{send: performer(b.wd, strokes(e.Value))}, nil
 	}
@@ -262,6 +261,7 @@ func (e *entry) confirm(ctx context.Context, b *browser) (finding, error) {
 }
 
 func (e *entry) judge(state fieldState, secrets *secrets) finding {
+	state.Value = cmp.Or(e.wholeText, state.Value)
 	switch {
 	case state.Value != nil && e.holds(*state.Value), state.Spread != "" && state.Spread == e.Value:
 		return finding{}

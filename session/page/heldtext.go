@@ -28,12 +28,19 @@ func (e *entry) holds(value string) bool {
 		return value == *e.plan.Expect
 	case value == e.Value, e.becomes != nil && value == *e.becomes:
 		return true
-	case e.plan.Type == "editor" || e.plan.Type == "context": // Its white space is the browser's own choice.
-		return strings.Join(strings.Fields(value), " ") == strings.Join(strings.Fields(e.Value), " ")
+	case e.plan.Type == "editor": // Its white space is the browser's own choice.
+		return slices.Equal(words(value), words(e.Value))
+	case e.plan.Type == "context": // It has real lines, which it may indent.
+		return slices.EqualFunc(strings.Split(value, "\n"), strings.Split(e.Value, "\n"), func(a, b string) bool { return slices.Equal(words(a), words(b)) })
 	case e.plan.Type == "email" || e.plan.Type == "url": // These trim their value.
 		return value == strings.TrimSpace(e.Value)
 	}
 	return e.plan.Type != "password" && e.plan.Type != "number" && onlyPunctuationAdded(e.Value, value) && !changesAmount(e.Value, value)
+}
+
+// words splits text at white space, and at the marks without width that editors put into empty lines.
+func words(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' })
 }
 
 // An amount has an optional sign and currency, groups of thousands, and cents.

@@ -167,19 +167,20 @@ func throughFrames(ctx context.Context, b *browser, a aim, makeSources func(aim)
 		return watched(b, performer(b.wd, makeSources(a)...)), nil
 	}
 	goBack, inside, transformed := b.scripts.Bookmark(), makeSources(a), false
+	var guards []func()
 	for b.scripts.Frame() != "" {
 		at := point{a.At.X + a.View.Left, a.At.Y + a.View.Top}
 		if err := b.scripts.Await(ctx, aimThroughFrame.On(script.Target{Ref: b.scripts.Frame()}, aimArgs{At: &at}, &a)); err != nil {
 			return input{}, err
 		}
-		transformed = transformed || a.Transformed
+		guards, transformed = append(guards, b.scripts.Bookmark()), transformed || a.Transformed
 	}
 	if b.platform.pointerStaysInFrame && !transformed { // The way out still showed that nothing covers the frame.
 		goBack()
-		return watched(b, performer(b.wd, inside...)), b.scripts.RestorePosition(ctx)
+		return guarded(b, guards, performer(b.wd, inside...)), b.scripts.RestorePosition(ctx)
 	}
 	sources := makeSources(a)
-	return watched(b, func(ctx context.Context) error {
+	return guarded(b, guards, func(ctx context.Context) error {
 		defer goBack()
 		return b.wd.Perform(ctx, sources...)
 	}), nil

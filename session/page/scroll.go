@@ -125,6 +125,8 @@ type box struct {
 
 type gestureArgs struct {
 	Pinch bool `json:"pinch,omitempty"`
+	// From is where a swipe begins, in shares of the area's width and height.
+	From *point `json:"from,omitempty"`
 }
 
 var gestureArea = script.Op[gestureArgs, box]{Name: "gestureArea"}
@@ -147,7 +149,8 @@ func (s *swipe) prepare(ctx context.Context, b *browser) (input, error) {
 	if touch {
 		b.deadline.Set(ctx, b.opts.Timeout)
 		var area box
-		if err := b.scripts.Await(ctx, gestureArea.On(s.target.script(), gestureArgs{}, &area)); err != nil {
+		from := point{(1 - way.X*swipeShare) / 2, (1 - way.Y*swipeShare) / 2}
+		if err := b.scripts.Await(ctx, gestureArea.On(s.target.script(), gestureArgs{From: &from}, &area)); err != nil {
 			return input{}, err
 		}
 		// Coordinates in a cross-origin frame are not the screen's.

@@ -30,8 +30,10 @@ func (s seen) finding() finding {
 	case s.Stray != "" && !s.Heard:
 		return finding{stopped, s.Stray}
 	}
-	return finding{notTaken, "the page was not seen to receive it"}
+	return unheard
 }
+
+var unheard = finding{notTaken, "the page was not seen to receive it"}
 
 // watched returns an input that the watch confirms.
 func watched(b *browser, send func(context.Context) error) input {
@@ -47,4 +49,26 @@ func watched(b *browser, send func(context.Context) error) input {
 		}
 		return s.finding(), nil
 	}}
+}
+
+// guarded is watched for an input to a cross-origin frame. If the frame saw none of it,
+// a document around it may have stopped it. Each of guards leads to one of those.
+func guarded(b *browser, guards []func(), send func(context.Context) error) input {
+	in := watched(b, send)
+	askFrame := in.confirm
+	in.confirm = func(ctx context.Context) (finding, error) {
+		found, err := askFrame(ctx)
+		if err != nil || found != unheard {
+			return found, err
+		}
+		for _, goTo := range guards {
+			goTo()
+			// A guard that cannot be asked proves nothing.
+			if s := (seen{}); b.scripts.Resume(ctx, confirmInput.With(script.None{}, &s)) == nil && s.Stray != "" {
+				return finding{stopped, s.Stray}, nil
+			}
+		}
+		return found, nil
+	}
+	return in
 }

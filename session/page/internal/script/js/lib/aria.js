@@ -129,7 +129,7 @@ export const valueOf = (el) => {
   if (el.localName === "select") return Array.from(el.selectedOptions, (option) => option.label).join(", ");
   if (el.type === "file") return Array.from(el.files || [], (file) => file.name).join(", ");
   if (isField(el)) return isToggle(el) || roleOf(el) === "button" && el.type !== "color" ? "" : el.value;
-  if (isEditor(el)) return el.editContext ? el.editContext.text : el.innerText;
+  if (isEditor(el)) return el.editContext ? el.editContext.text : el.querySelector("[contenteditable=false]") ? rare("editorText")(el) : el.innerText;
   return attribute(el, "aria-valuetext") || attribute(el, "aria-valuenow") || (is(el, "progress,meter") ? attribute(el, "value") : "");
 };
 

@@ -37,7 +37,7 @@ export const controlOf = (el) => {
 export const stateOf = (el) => {
   const kind = kindOf(el);
   if (kind === "select") return indexesOf(el, (option) => option.selected);
-  return kind === "toggle" ? String(isChecked(el)) : isField(el) ? el.value : valueOf(el) || el.innerText;
+  return kind === "toggle" ? String(isChecked(el)) : isField(el) ? el.value : isEditor(el) ? valueOf(el) : el.innerText;
 };
 
 /**
@@ -49,9 +49,7 @@ export const findOptions = (el, { value, values = [value] }) => {
   if (values.length !== 1 && !el.multiple) fail("invalid_input", "it takes one option");
   const chosen = values.map((text) => {
     const wanted = collapse(text);
-    const option = options.find((each) => collapse(each.label) === wanted) || options.find((each) => each.value === text) ||
-      options.find((each) => collapse(each.label).toLowerCase() === wanted.toLowerCase()) ||
-      rare("failNoOption")(options);
+    const option = options.find((each) => collapse(each.label) === wanted) || options.find((each) => each.value === text) || rare("nearOption")(options, wanted);
     return is(option, ":disabled") ? fail("element_disabled", "that option is disabled", true) : option;
   });
   return indexesOf(el, (option) => chosen.includes(option));
@@ -88,9 +86,8 @@ export const prepareText = (el, { value, secret, insert, appends }) => {
   });
   if (picked) return { input: "script" };
   // Typing over a selection never leaves the field empty and blurred, as WebDriver's Clear does.
-  if (el.editContext) el.editContext.updateSelection(0, el.editContext.text.length);
-  else if (isField(el)) el.select();
-  else /** @type {Selection} */ (windowOf(el).getSelection()).selectAllChildren(el);
+  if (isField(el)) el.select();
+  else rare("selectEditor")(el);
   if (!secret && !el.editContext && (insert || !value)) return value || stateOf(el) ? { input: "script" } : {};
   handOver(el);
   return { input: "keys" };

@@ -79,9 +79,7 @@ export const requireEnabled = (el, evenDisabled) => {
  * @type {(el: El, evenDisabled?: boolean, at?: Point) => Promise<{surface: El, point: Point, hit: El}>}
  */
 export const makeUsable = async (el, evenDisabled, at) => {
-  // Some pages fade content in only once it has been scrolled to.
-  const { left, right, top, bottom } = boxOf(el);
-  if (!surfaceOf(el) && right > 0 && left < innerWidth && (top > innerHeight || bottom < 0)) reveal(el, "center");
+  if (!surfaceOf(el)) rare("revealFaded")(el);
   let surface = requireEnabled(el, evenDisabled);
   let found = hitTest(el, surface, at);
   if (!found.hit) {
@@ -96,11 +94,7 @@ export const makeUsable = async (el, evenDisabled, at) => {
   const { point, hit } = hitTest(el, surface, at);
   if (!hit) return fail("element_not_visible", describe(el) + " cannot be scrolled into view", true);
   if (!point) return fail("element_obscured", `${describe(el)} is covered by ${describe(hit)}; close that first`, true);
-  // A component's button is hit as its host when it shows slotted text.
-  const controls = hit.shadowRoot ? selectAll(hit.shadowRoot, "button,input") : [];
-  if (!evenDisabled && (closest(hit, (up) => up === el || is(up, ":disabled")) !== closest(hit, (up) => up === el) || (controls.length && controls.every(isDisabled)))) {
-    fail("element_disabled", describe(el) + " is disabled", true);
-  }
+  if (!evenDisabled && closest(hit, (up) => is(up, ":disabled") || (up.shadowRoot && up.shadowRoot.querySelector(":disabled,[aria-disabled=true]")))) rare("refuseDisabledPart")(el, hit);
   return { surface, point, hit };
 };
 

@@ -1,6 +1,6 @@
 // The one meaning of visible: drawn, and on the screen or within reach of scrolling.
 
-import { asElement, boxOf, cached, childrenOf, closest, frameOf, is, isElement, isField, isInline, isToggle, labelsOf, parentOf, selectAll, styleOf, windowOf } from "./dom.js";
+import { asElement, boxOf, cached, childrenOf, closest, frameOf, is, isElement, isField, isInline, labelsOf, parentOf, selectAll, styleOf, windowOf } from "./dom.js";
 import { intersect } from "./geometry.js";
 import { bySelector, rare } from "./targets.js";
 import { collapse } from "./text.js";
@@ -40,8 +40,10 @@ const reachInside = (el) => cached(el, "reach", () => {
   // The body's overflow is the window's, unless the root has its own.
   if (style.overflow === "visible" || isInline(el, style) || (el.localName === "body" && styleOf(asElement(el.parentNode)).overflow === "visible")) return outer;
   const shown = intersect(boxOf(el), outer);
+  // Under a transform or zoom, its scrolling is not in the screen's pixels, or not along its axes.
+  const warped = Math.abs(boxOf(el).width - el.offsetWidth) > 1;
   /** @type {(overflow: string, room: number, size: number) => number} */
-  const slack = (overflow, room, size) => (overflow === "visible" ? 1e9 : size <= 0 ? -1e9 : /auto|scroll/.test(overflow) ? room : 0);
+  const slack = (overflow, room, size) => (overflow === "visible" ? 1e9 : size <= 0 ? -1e9 : /auto|scroll/.test(overflow) ? (warped ? 1e9 : room) : 0);
   const x = slack(style.overflowX, el.scrollWidth - el.clientWidth, shown.right - shown.left);
   const y = slack(style.overflowY, el.scrollHeight - el.clientHeight, shown.bottom - shown.top);
   return { left: shown.left - x, top: shown.top - y, right: shown.right + x, bottom: shown.bottom + y };
@@ -66,7 +68,7 @@ export const isVisible = (el) => {
   if (style.visibility !== "visible") return false;
   // Floats and positioned content leave their parent without a box.
   if (!hasArea(el) && !isDrawnBeside(el)) {
-    return style.display !== "none" && style.overflow === "visible" && !isField(el) && childrenOf(el).some((node) => isElement(node)
+    return !closest(el, (up) => styleOf(up).display === "none") && style.overflow === "visible" && !isField(el) && childrenOf(el).some((node) => isElement(node)
       ? isVisible(asElement(node)) : style.display === "contents" && collapse(node.nodeType === 3 && node.nodeValue || ""));
   }
   // Styled forms lay a transparent native control over a picture of one.
@@ -77,15 +79,15 @@ export const isVisible = (el) => {
 };
 
 /**
- * What a person points at to use el: the element, the image of an area, or the
- * label of a hidden checkbox, radio button or file input. el is visible if it has one.
+ * What a person points at to use el: the element, the image of an area, the label of a hidden
+ * checkbox, radio button, button or file input, or the editor around an EditContext. el is visible if it has one.
  * @type {(el: El) => El | undefined}
  */
 export const surfaceOf = (el) => {
   if (el.localName === "area") return rare("imageOf")(el);
   const visible = isVisible(el);
-  const label = (isToggle(el) || el.type === "file") && !(visible && hasArea(el, 2)) && labelsOf(el).find(isVisible);
-  return label || (visible ? el : undefined);
+  const label = /^(checkbox|radio|file|button|submit)$/.test(el.type) && !(visible && hasArea(el, 2)) && labelsOf(el).find(isVisible);
+  return label || (visible ? el : el.editContext && el.offsetParent ? surfaceOf(asElement(el.offsetParent)) : undefined);
 };
 
 /**

@@ -1,10 +1,11 @@
 // What became of the input that follows a check.
 
-import { asElement, attribute, closest, contains, is, isAlive, isDisabled, isElement, isFrame, renderedText, windowOf } from "./dom.js";
+import { asElement, attribute, closest, contains, frameOf, is, isAlive, isDisabled, isElement, isFrame, renderedText, windowOf } from "./dom.js";
 import { elementAt, placeOf, reaches } from "./geometry.js";
 import { cache, now } from "./state.js";
 import { rare } from "./targets.js";
 import { scriptless } from "./time.js";
+import { isVisible } from "./visible.js";
 
 /**
  * `heard` says that some of the input reached its target, and `received` that enough did.
@@ -54,8 +55,10 @@ export const startWatch = (el, types, hear) => {
     }
     if (/^(click|submit)/.test(event.type) && closest(hit, (up) => is(up, "a[target],form[target]") && !/^(_self|_top|_parent|)$/.test(attribute(up, "target")))) seen.opensTab = true;
   };
+  const windows = [window];
+  for (let inner = el; inner; inner = frameOf(inner)) windows.push(windowOf(inner));
   /** @type {(method: "addEventListener" | "removeEventListener") => void} */
-  const listen = (method) => [window, win].forEach((each) => (types + " submit beforeunload").split(" ").forEach((type) => each[method](type, listener, { capture: true, passive: false })));
+  const listen = (method) => windows.forEach((each) => (types + " submit beforeunload").split(" ").forEach((type) => each[method](type, listener, { capture: true, passive: false })));
   /** @type {typeof open} */
   const noticingOpen = (win.open = (...args) => {
     seen.opensTab = true;
@@ -86,8 +89,9 @@ export const watchEvents = (el, types, counts = () => true) => {
 export const watchKeys = (el) => watchEvents(el, "keydown keypress keyup input change click");
 
 /**
- * `outlived` says that the element was still there when the press took the focus from another.
- * @typedef {{astray: boolean, at: Point, touches: Event[], outlived?: boolean}} Press
+ * `outlived` says that the element was still there after its own part of the press, when the mouse moved or another lost the focus.
+ * `release` is what the mouse was let go on, and where the element was then, if it could be seen.
+ * @typedef {{astray: boolean, at: Point, touches: Event[], outlived?: boolean, release?: [El | null, string | false]}} Press
  */
 
 /** @type {(el: El, point: Point) => boolean} */
@@ -116,12 +120,12 @@ export const watchClicks = (el, count, until = "click") => {
 
   const loss = () => (press ? rare("lossOf")(el, press, place, text) : "");
 
-  const watch = startWatch(el, "pointerdown touchstart mousedown blur change pointerup touchend mouseup click auxclick contextmenu dblclick", (event, hit) => {
+  const watch = startWatch(el, "pointerdown touchstart mousemove mousedown blur change pointerup touchend mouseup click auxclick contextmenu dblclick", (event, hit) => {
     const { type, clientX: x, clientY: y } = /** @type {MouseEvent} */ (event);
-    const onTarget = reaches(el, hit);
+    const onTarget = reaches(el, hit) && !isDisabled(el);
     if ((!event.isTrusted && !watch.scripted) || /submit|unload/.test(type)) return;
-    if (/blur|change/.test(type)) {
-      // What happens to the element from here on is the doing of the field that loses the focus.
+    if (/blur|change|move/.test(type)) {
+      // What happens to the element from here on is not its answer to the press.
       if (press && press.outlived === undefined) press.outlived = isAt(el, press.at);
       return;
     }
@@ -132,6 +136,8 @@ export const watchClicks = (el, count, until = "click") => {
       else seen.heard = !!++presses;
     }
     if (!press && !(type === "dblclick" && seen.stray)) return;
+    if (press && type === "mouseup") press.release = [hit, isVisible(el) && placeOf(el)];
+    if (press && onTarget && /mouse/.test(type)) press.outlived = type === "mouseup" ? false : undefined;
     // An ancestor that captured the pointer gets the click, as it would a person's.
     const counts = press && !press.astray && (onTarget || !/mousedown|click/.test(type) || (!!hit && contains(hit, el) && isAt(el, press.at)));
     if (!counts) {

@@ -1,6 +1,6 @@
 // Words for a target that matches nothing, too much or the wrong thing. Sent when that first happens.
 
-import { clip, closest, contains, describe, fail, findAll, is, parentOf, renderedText, roleOf, surfaceOf } from "../lib/index.js";
+import { clip, closest, collapse, contains, describe, fail, findAll, is, parentOf, renderedText, roleOf, surfaceOf } from "../lib/index.js";
 
 /**
  * Describes each element, with the row or section that tells it from the others.
@@ -17,8 +17,12 @@ const listCandidates = (elements) => elements.slice(0, 8).map((el) => {
 export const failAmbiguous = (elements) =>
   fail("ambiguous_target", `${elements.length} elements match; narrow the target, or use the ref of one: ${listCandidates(elements)}`, !elements.some(surfaceOf));
 
-/** @type {(options: El[]) => never} */
-export const failNoOption = (options) => fail("no_such_element", "it has no such option; it has " + clip(options.map((each) => `"${each.label}"`).join(", ")), true);
+/**
+ * The option whose label differs only in case.
+ * @type {(options: El[], label: string) => El}
+ */
+export const nearOption = (options, label) => options.find((each) => collapse(each.label).toLowerCase() === label.toLowerCase()) ||
+  fail("no_such_element", "it has no such option; it has " + clip(options.map((each) => `"${each.label}"`).join(", ")), true);
 
 /** @type {Record<string, string>} */
 const KINDS = { select: "a <select>; click it and then its option", toggle: "a checkbox, radio button or switch", text: "a text field" };

@@ -5,6 +5,8 @@ import {
   traceOut,
 } from "../lib/index.js";
 
+const ALIGNMENTS = /** @type {const} */ (["nearest", "center", "end", "start"]);
+
 /** @type {(target: Target, args: {reveal?: boolean}) => void} */
 export const frameElement = (target, args) => {
   const frame = findOne(target);
@@ -20,20 +22,24 @@ export const frameElement = (target, args) => {
 export const aimThroughFrame = (target, { at }) => retrying(async () => {
   const frame = findOne(target);
   const trace = () => traceOut(frame, outOfFrame(frame, at));
-  for (const block of /** @type {const} */ (["nearest", "center", "end", "start"])) if (!trace().point) reveal(frame, block);
+  // The frame may be larger than the area that scrolls it, so that only one of its corners shows at a time.
+  for (const inline of ALIGNMENTS) {
+    for (const block of ALIGNMENTS) if (!trace().point) frame.scrollIntoView({ block, inline, behavior: "instant" });
+  }
   const before = placeOf(frame);
   await nextFrame();
   await nextFrame();
   if (placeOf(frame) !== before) fail("viewport_unstable", "the frame keeps moving", true);
   const { point, hit } = trace();
   if (!point) return hit ? fail("element_obscured", `the frame is covered by ${describe(hit)}; close that first`, true) : fail("element_not_visible", "the frame cannot be scrolled into view", true);
-  // Nobody comes back to end this watch, so it guards only that point.
+  // Nobody comes back to end this watch unless the click misses, so it guards only that point.
   const aimed = [point, outOfFrame(frame, at)];
   let astray = false;
-  startWatch(frame, "pointerdown touchstart mousedown pointerup touchend mouseup click dblclick", (event) => {
+  const { seen } = startWatch(frame, "pointerdown touchstart mousedown pointerup touchend mouseup click dblclick", (event, stray) => {
     const { type, clientX, clientY } = /** @type {MouseEvent} */ (event);
     if (type === "pointerdown") astray = aimed.some(({ x, y }) => Math.hypot(clientX - x, clientY - y) < 20);
     if (!astray || !event.isTrusted || /submit|unload/.test(type)) return;
+    seen.stray = seen.stray || stray || frame;
     if (event.cancelable) event.preventDefault();
     event.stopImmediatePropagation();
   });

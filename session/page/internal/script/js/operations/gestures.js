@@ -1,7 +1,7 @@
 // Before a drag or a pinch. confirmInput says what came of it.
 
 import {
-  aimAt, asElement, boxOf, describe, elementAt, fail, findOne, frameOf, hitTest, intersect, isFrame, makeUsable, measureView, pointIn,
+  aimAt, asElement, boxOf, closest, describe, elementAt, fail, findOne, frameOf, hitTest, intersect, is, isFrame, makeUsable, measureView, pointIn,
   requireEnabled, retrying, reveal, styleOf, viewportOf, watches, watchEvents, windowOf,
 } from "../lib/index.js";
 
@@ -62,14 +62,32 @@ const watchTwoFingers = (el) => {
     () => (fingers > 1 ? "" : "the page did not see two fingers move"));
 };
 
+/** How far from its centre a finger may be taken to mean a control, in pixels. */
+const FINGER = 16;
+
 /**
- * The part of the visual viewport that a swipe or a pinch may cross.
- * @type {(target: Target | undefined, args: {pinch?: boolean}) => Promise<Box & {view: View}>}
+ * The middle of box or else one side of it, where a swipe begins clear of controls: a carousel ignores one that begins on its arrow.
+ * @type {(box: Box, from: Point) => Box}
  */
-export const gestureArea = (target, { pinch }) => retrying(async () => {
+const laneOf = (box, from) => {
+  const { x, y } = pointIn(box);
+  const lanes = from.y === 0.5 ? [box, { ...box, bottom: y }, { ...box, top: y }] : [box, { ...box, right: x }, { ...box, left: x }];
+  return lanes.find((lane) => {
+    const start = pointIn(lane, from.x, from.y);
+    const near = [-FINGER, 0, FINGER].flatMap((dx) => [-FINGER, 0, FINGER].map((dy) => elementAt(document, { x: start.x + dx, y: start.y + dy })));
+    return !near.some((hit) => closest(hit, (up) => is(up, "button,input,select,textarea,[role=button]")));
+  }) || box;
+};
+
+/**
+ * The part of the visual viewport that a swipe or a pinch may cross. A swipe begins at the shares `from` of its width and height.
+ * @type {(target: Target | undefined, args: {pinch?: boolean, from?: Point}) => Promise<Box & {view: View}>}
+ */
+export const gestureArea = (target, { pinch, from }) => retrying(async () => {
   const surface = target ? (await makeUsable(findOne(target), true)).surface : null;
   const view = viewportOf(window);
-  const box = surface ? intersect(boxOf(frameOf(surface) || surface), view) : view;
+  const whole = surface ? intersect(boxOf(frameOf(surface) || surface), view) : view;
+  const box = from && surface ? laneOf(whole, from) : whole;
   const under = elementAt(document, pointIn(box));
   if (pinch) watchTwoFingers(surface);
   else watchEvents(surface, "touchstart pointerdown").blind = !!under && isFrame(under);

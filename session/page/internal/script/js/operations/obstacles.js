@@ -1,8 +1,8 @@
 // When something is in the way of a pointer. Sent when that first happens.
 
 import {
-  asElement, boxOf, closest, contains, elementAt, frameOf, hitTest, isAlive, isAt, isToggle, isVisible, labelsOf, measureView, placeOf,
-  pointIn, renderedText, reveal, styleOf, windowOf,
+  asElement, boxOf, closest, contains, describe, elementAt, fail, focusedIn, frameOf, hitTest, is, isAlive, isAt, isDisabled, isToggle,
+  isVisible, kindOf, labelsOf, measureView, now, placeOf, pointIn, reaches, refOf, renderedText, reveal, selectAll, styleOf, windowOf,
 } from "../lib/index.js";
 import { keyTaker } from "../lib/focus.js";
 
@@ -41,6 +41,35 @@ export const uncover = (el, surface, at) => {
 };
 
 /**
+ * Some pages fade content in only once it has been scrolled to.
+ * @type {(el: El) => void}
+ */
+export const revealFaded = (el) => {
+  const { left, right, top, bottom } = boxOf(el);
+  if (right > 0 && left < innerWidth && (top > innerHeight || bottom < 0)) reveal(el, "center");
+};
+
+/**
+ * If el has stayed hidden since `began`, ends the operation so that a mouse is moved onto what is around it, unless that is `hovered`.
+ * @type {(el: El, hovered: string, began: number) => void}
+ */
+export const askForHover = (el, hovered, began) => {
+  const around = now() - began > 150 && !measureView().touch && closest(el, isVisible);
+  if (around && !is(around, "html,body") && refOf(around) !== hovered) throw { code: "element_not_visible", hover: refOf(around) };
+};
+
+/**
+ * Fails if hit is on a disabled control inside el. A component's button is hit as its host when it shows slotted text.
+ * @type {(el: El, hit: El) => void}
+ */
+export const refuseDisabledPart = (el, hit) => {
+  const controls = hit.shadowRoot ? selectAll(hit.shadowRoot, "button,input") : [];
+  if (closest(hit, (up) => up === el || is(up, ":disabled")) !== closest(hit, (up) => up === el) || (controls.length && controls.every(isDisabled))) {
+    fail("element_disabled", describe(el) + " is disabled", true);
+  }
+};
+
+/**
  * Why a press became no click, or "" if that is the widget's way: it acted on the press.
  * `place` and `text` are el's from before.
  * @type {(el: El, press: import("../lib/watch.js").Press, place: string, text: string) => string}
@@ -48,6 +77,13 @@ export const uncover = (el, surface, at) => {
 export const lossOf = (el, press, place, text) => {
   if (el.localName === "select" || press.touches.some((touch) => touch.defaultPrevented)) return "";
   if (isAlive(el) && isVisible(el) && placeOf(el) !== place) return "the element moved away before the click";
-  const twin = closest(elementAt(el.ownerDocument, press.at), (up) => up.localName === el.localName && renderedText(up, 80) === text);
-  return press.outlived || twin || isAt(el, press.at) ? "the press became no click, as the element was redrawn, disabled or covered" : "";
+  const [letGoOn, placeThen] = press.release || [];
+  const covered = placeThen === place && !!letGoOn && !reaches(el, letGoOn) && !contains(letGoOn, el);
+  // A field acts on the focus, and its calendar or list may slide out over it.
+  if (covered && kindOf(el) === "text" && focusedIn(el.ownerDocument) === el) return "";
+  /** @type {(each: El) => boolean} */
+  const isAlike = (each) => each.localName === el.localName && renderedText(each, 80) === text;
+  // If it is there again by now, what counts is that it had gone when the mouse was let go.
+  const remains = isAt(el, press.at) ? !covered && placeThen !== false : closest(elementAt(el.ownerDocument, press.at), (up) => isAlike(asElement(up.control || up)));
+  return press.outlived || remains ? "the press became no click, as the element was redrawn, disabled or covered" : "";
 };

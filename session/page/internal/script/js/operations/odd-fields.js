@@ -1,8 +1,8 @@
 // Controls that are not a plain text field in plain view. Sent when one is met.
 
 import {
-  announceChange, asElement, attribute, boxOf, bySelector, clip, closest, contains, elementAt, fail, is, isField, isVisible, MAX_NAME,
-  parentOf, PICKED, pointIn, prepareText, roleOf, running, selectAll, setValue, styleOf, windowOf,
+  announceChange, asElement, attribute, boxOf, bySelector, clip, closest, contains, elementAt, fail, findOne, is, isField, isVisible,
+  MAX_NAME, nextFrame, parentOf, PICKED, pointIn, prepareText, roleOf, running, selectAll, setValue, styleOf, surfaceOf, windowOf,
 } from "../lib/index.js";
 import { nextTask } from "../lib/task.js";
 
@@ -43,6 +43,7 @@ export const widgetOf = (el) => {
       .find((near, i) => near && (is(near, signs) || (i < 2 && near.querySelector(signs) && !near.querySelector("select"))) && isVisible(near));
     if (widget) return widget;
   }
+  if (el.editContext && !isVisible(el)) return surfaceOf(el);
   const cover = isVisible(el) && elementAt(el.ownerDocument, pointIn(boxOf(el)));
   // A drawn placeholder or value shares a small box with the field. A spinner or a dialog does not, or says what it is.
   const shared = cover && closest(cover, (up) => contains(up, el));
@@ -67,6 +68,7 @@ const insertText = async (el, text) => {
   for (const [i, line] of (isField(el) ? [text] : text.split("\n")).entries()) {
     if (i) await edit("insertParagraph", "insertParagraph");
     if (line) await edit("insertText", "insertText", line);
+    else if (i) await nextFrame().then(nextFrame); // An editor may take two Enters within a frame for one.
   }
 };
 
@@ -96,3 +98,29 @@ export const fileInputOf = (el) => {
  * @type {(boxes: string[]) => string | undefined}
  */
 export const joinBoxes = (boxes) => (boxes.every((text) => text.length <= MAX_BOX) ? boxes.join("") : undefined);
+
+/**
+ * Pastes text over the selection, and returns whether the editor took it.
+ * @type {(target: Target, args: {value: string}) => Promise<boolean>}
+ */
+export const pasteText = async (target, { value }) => {
+  const el = findOne(target);
+  const clipboardData = new DataTransfer();
+  clipboardData.setData("text/plain", value);
+  const taken = !el.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true }));
+  await nextTask();
+  return taken;
+};
+
+/** @type {(el: El) => void} */
+export const selectEditor = (el) => {
+  if (el.editContext) el.editContext.updateSelection(0, el.editContext.text.length);
+  else /** @type {Selection} */ (windowOf(el).getSelection()).selectAllChildren(el);
+};
+
+/**
+ * An editor's text without its placeholder, which is drawn inside it where no pointer can get at it.
+ * @type {(el: El) => string}
+ */
+export const editorText = (el) => selectAll(el, "[contenteditable=false]")
+  .reduce((text, part) => (styleOf(part).pointerEvents === "none" ? text.replace(part.innerText, "") : text), el.innerText);

@@ -2,7 +2,7 @@
 
 import {
   asElement, attribute, childrenOf, clip, collapse, fail, findOne, frameIn, hasArea, is, isEditor, isElement, isField, isFrame, isInline,
-  isOutOfReach, isSecret, isVisible, MAX_NAME, modalOf, NAMED_BY_CONTENT, nameOf, NO_TEXT, now, rare, refOf, rememberSecret, retrying,
+  isOutOfReach, isSecret, isVisible, labelsOf, MAX_NAME, modalOf, NAMED_BY_CONTENT, nameOf, NO_TEXT, now, rare, refOf, rememberSecret, retrying,
   roleOf, statesOf, styleOf, surfaceOf, takesClicks, valueOf, watches,
 } from "../../lib/index.js";
 
@@ -64,7 +64,7 @@ const describePage = (target) => {
     if (size > MAX_OUTLINE) return;
     const style = styleOf(el);
     const field = isField(el);
-    if (field || el.localName === "area" ? !surfaceOf(el) && el.type !== "file" : style.display === "none" || style.opacity === "0" || is(el, NO_TEXT + ",[hidden=until-found],[inert],[aria-hidden=true]")) return;
+    if (field || el.localName === "area" || (el.localName === "button" && labelsOf(el)[0]) ? !surfaceOf(el) && el.type !== "file" : style.display === "none" || style.opacity === "0" || is(el, NO_TEXT + ",[hidden=until-found],[inert],[aria-hidden=true]")) return;
     let role = field || style.visibility === "visible" ? roleOf(el) : "";
     if (role === "paragraph" || (role && !field && isOutOfReach(el))) role = "";
     const control = el.localName === "label" && el.control;

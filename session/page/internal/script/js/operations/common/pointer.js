@@ -1,8 +1,6 @@
 // Aiming a pointer, and confirming any input.
 
-import {
-  aimAt, closest, describe, eventually, fail, findOne, is, isVisible, measureView, now, refOf, retrying, stopWatch, surfaceOf, watches,
-} from "../../lib/index.js";
+import { aimAt, describe, eventually, fail, findOne, now, rare, retrying, stopWatch, surfaceOf, watches } from "../../lib/index.js";
 
 /**
  * Waits until the target can be used. Unless `hovered` is left out, it names what a
@@ -13,8 +11,7 @@ export const aim = (target, { clicks, at, until, hovered }) => {
   const began = now();
   return retrying(() => {
     const el = findOne(target);
-    const around = hovered !== undefined && !surfaceOf(el) && now() - began > 150 && !measureView().touch && closest(el, isVisible);
-    if (around && !is(around, "html,body") && refOf(around) !== hovered) throw { code: "element_not_visible", hover: refOf(around) };
+    if (hovered !== undefined && !surfaceOf(el)) rare("askForHover")(el, hovered, began);
     return aimAt(el, clicks, at, until);
   });
 };
