@@ -100,7 +100,8 @@ func editorThatMergesEnters(s *scene) {
 	s.only(browsertest.Chromium)
 	s.open(`<div id=e contenteditable style="white-space:pre-wrap"></div><script>let model="",pending=""
 		const add=text=>{e.textContent=model+=pending+text;pending=""}
-		e.addEventListener("beforeinput",v=>{v.preventDefault();if(v.data)add(v.data);else{pending="\n";requestAnimationFrame(()=>add(""))}})</script>`)
+		e.addEventListener("beforeinput",v=>{v.preventDefault();if(v.data)add(v.data);else pending="\n"})
+		e.onpaste=v=>{v.preventDefault();add(v.clipboardData.getData("text"))}</script>`)
 	s.ok(s.Fill(s.ctx, page.CSS("#e"), "one\n\nthree"))
 	s.is("model", `"one\n\nthree"`)
 }

@@ -35,7 +35,7 @@ export const matchName = (roots, { role, name, partial }, accepts) => {
       const accessible = wanted && (own || is(el, "[aria-label],[aria-labelledby],[title]")) ? nameOf(el, own) : "";
       const named = matches(accessible);
       // A button's text does not stand in for another name that it was given: "×" is not "Close".
-      const byText = !named && !(role && accessible) && (role || hasOwnText(el) || (el.childElementCount > 1 && (el.textContent || "").length < 4 * MAX_NAME));
+      const byText = !named && !(role && role !== "text" && accessible) && (role || hasOwnText(el) || (el.childElementCount > 1 && (el.textContent || "").length < 4 * MAX_NAME));
       const have = named ? accessible : byText ? [clip(renderedText(el, wanted.length + (partial ? 1e4 : 99)), 1e4), ...(el.firstElementChild && hasOwnText(el) ? runsOf(el) : [])].find((text) => matches(partial ? text : clip(text))) : undefined;
       if (have === undefined) return;
       const surface = surfaceOf(el);

@@ -2,7 +2,7 @@
 
 import {
   announceChange, asElement, attribute, boxOf, bySelector, clip, closest, contains, elementAt, fail, findOne, is, isField, isVisible,
-  MAX_NAME, nextFrame, parentOf, PICKED, pointIn, prepareText, roleOf, running, selectAll, setValue, styleOf, surfaceOf, windowOf,
+  MAX_NAME, parentOf, PICKED, pointIn, prepareText, roleOf, running, selectAll, setValue, styleOf, surfaceOf, windowOf,
 } from "../lib/index.js";
 import { nextTask } from "../lib/task.js";
 
@@ -64,11 +64,12 @@ const insertText = async (el, text) => {
     }
     return nextTask();
   };
+  // An editor may indent after a line end, or take two for one. It leaves pasted text as it is.
+  if (!isField(el) && text.includes("\n") && (await paste(el, text))) return;
   if (!text) await edit("deleteContentBackward", "delete");
   for (const [i, line] of (isField(el) ? [text] : text.split("\n")).entries()) {
     if (i) await edit("insertParagraph", "insertParagraph");
     if (line) await edit("insertText", "insertText", line);
-    else if (i) await nextFrame().then(nextFrame); // An editor may take two Enters within a frame for one.
   }
 };
 
@@ -101,16 +102,20 @@ export const joinBoxes = (boxes) => (boxes.every((text) => text.length <= MAX_BO
 
 /**
  * Pastes text over the selection, and returns whether the editor took it.
- * @type {(target: Target, args: {value: string}) => Promise<boolean>}
+ * @type {(el: El, value: string) => Promise<boolean>}
  */
-export const pasteText = async (target, { value }) => {
-  const el = findOne(target);
+const paste = async (el, value) => {
   const clipboardData = new DataTransfer();
   clipboardData.setData("text/plain", value);
-  const taken = !el.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true }));
+  const event = new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true });
+  // Firefox leaves the text out of a script's paste.
+  const taken = !!event.clipboardData && !!event.clipboardData.getData("text/plain") && !el.dispatchEvent(event);
   await nextTask();
   return taken;
 };
+
+/** @type {(target: Target, args: {value: string}) => Promise<boolean>} */
+export const pasteText = (target, { value }) => paste(findOne(target), value);
 
 /** @type {(el: El) => void} */
 export const selectEditor = (el) => {
