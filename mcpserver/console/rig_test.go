@@ -162,6 +162,12 @@ func (r *rig) person(engine browsertest.Engine) person {
 	if engine == browsertest.Firefox {
 		p.narrowest = 500 // Its window goes no narrower.
 	}
+	r.t.Cleanup(func() {
+		if r.t.Failed() {
+			shown, err := p.Evaluate(context.Background(), `document.body.innerText`)
+			r.t.Logf("the console shows %s (%v)", shown, err)
+		}
+	})
 	_, err := p.Navigate(r.t.Context(), r.link)
 	check(r.t, err)
 	_, err = p.Resize(r.t.Context(), page.Size{Width: 1360, Height: 860})
