@@ -36,8 +36,6 @@ func invalid(format string, args ...any) error {
 //	signed:""        a whole number may be negative
 //	shows:"a b"      of an object, only these properties are listed, though all are taken
 //	default:"10"     its value when absent
-//
-// Unknown arguments are refused, but no schema says so: some clients strip that, and it costs tokens.
 type schema struct {
 	Type        string          `json:"type"`
 	Description string          `json:"description,omitempty"`
@@ -49,6 +47,8 @@ type schema struct {
 	// Properties is present on every object, even when empty.
 	Properties map[string]*schema `json:"properties,omitzero"`
 	Required   []string           `json:"required,omitempty"`
+	// AdditionalProperties lets a plan's check point at a misspelt argument.
+	AdditionalProperties *bool `json:"additionalProperties,omitempty"`
 
 	index        []int // of the field in its struct
 	limit, clamp []float64
@@ -65,7 +65,7 @@ func schemaOf(t reflect.Type) *schema {
 	case reflect.Slice:
 		return &schema{Type: "array", Items: schemaOf(t.Elem())}
 	case reflect.Struct:
-		s := &schema{Type: "object", Properties: map[string]*schema{}}
+		s := &schema{Type: "object", Properties: map[string]*schema{}, AdditionalProperties: new(false)}
 		for _, field := range reflect.VisibleFields(t) {
 			if name := field.Tag.Get("json"); name != "" {
 				s.Properties[name] = fieldSchema(field)

@@ -139,7 +139,10 @@ type scriptedKeysArgs struct {
 	Meta    bool     `json:"metaKey,omitempty"`
 }
 
-var pressByScript = script.Op[scriptedKeysArgs, script.None]{Name: "pressByScript", Once: true}
+var (
+	pressByScript = script.Op[scriptedKeysArgs, script.None]{Name: "pressByScript", Once: true}
+	keysPressed   = script.Op[script.None, script.None]{Name: "keysPressed"}
+)
 
 // scriptedKeys is [strokes] made by script. A target must still have the focus.
 func scriptedKeys(scripts *script.Conn, target script.Target, keys string, modifiers ...string) func(context.Context) error {
@@ -156,5 +159,11 @@ func scriptedKeys(scripts *script.Conn, target script.Target, keys string, modif
 		}
 	}
 	call := pressByScript.On(target, args, nil).Needing("frontModal") // Tab and Escape heed a dialog.
-	return func(ctx context.Context) error { return scripts.Resume(ctx, call) }
+	return func(ctx context.Context) error {
+		err := scripts.Resume(ctx, call)
+		if script.IsInterrupted(err) { // On a busy page the driver gives up first, and the keys go on.
+			_ = scripts.Resume(ctx, keysPressed.With(script.None{}, nil))
+		}
+		return err
+	}
 }

@@ -152,11 +152,15 @@ func (c clickSpec) prepareAt(ctx context.Context, b *browser, takeAim func() (ai
 	return throughFrames(ctx, b, a, func(a aim) []webdriver.Source {
 		// Aiming from the element follows it if it moves, and fails if the page has navigated.
 		move := webdriver.PointerMove(b.scripts.Handed(), int(a.Offset.X), int(a.Offset.Y), 0)
-		if (a.View.Touch || b.platform.finger) && c.count == 1 {
-			// A finger lands right only by the visual viewport; the move before that touches nothing.
-			return []webdriver.Source{webdriver.Touch(c.presses(b.platform, move, moveTo(a.At))...)}
+		if !a.View.Touch && !b.platform.finger {
+			return c.withModifiers(c.presses(b.platform, move))
 		}
-		return c.withModifiers(c.presses(b.platform, move))
+		// On a phone, input lands right only by the visual viewport; the move before that touches nothing.
+		source := webdriver.Touch
+		if c.count > 1 { // Two taps would zoom the page.
+			source = webdriver.Mouse
+		}
+		return []webdriver.Source{source(c.presses(b.platform, move, moveTo(a.At))...)}
 	})
 }
 

@@ -130,6 +130,9 @@ var bootstrap = uses{
 		u.state("log.slice().sort()", `["archive","shown.bs.collapse","shown.bs.tab"]`)
 	},
 	"carousel": func(u *user) {
+		if touch, _ := u.Evaluate(u.ctx, `"ontouchstart" in document.documentElement || navigator.maxTouchPoints > 0`); string(touch) == "false" {
+			u.Skip("Bootstrap ignores swipes in a browser without a touch screen, as the iPhone's stand-in is")
+		}
 		u.swipe("region", "Offers", page.Left)
 		u.state("log", `["slid to 1"]`)
 	},

@@ -141,7 +141,7 @@ const refuseInimitable = (el, { key, ctrlKey, metaKey }) => {
  * Presses keys on whatever has the focus at each moment. With a target, that must have it first.
  * @type {(target: Target | undefined, args: Omit<Chord, "key"> & {keys: string[]}) => Promise<void>}
  */
-export const pressByScript = async (target, { keys, ...modifiers }) => {
+const pressAll = async (target, { keys, ...modifiers }) => {
   const focused = () => keyTaker() || asElement(document.documentElement);
   if (target && !contains(focused(), findOne(target))) fail("element_not_focused", "it lost the focus", true);
   refuseInimitable(focused(), { key: keys[0], ...modifiers });
@@ -157,3 +157,11 @@ export const pressByScript = async (target, { keys, ...modifiers }) => {
     if (fireKey(focused(), "keyup", chord) && allowed && key === " " && focused() === pressed && (isButton(pressed) || isToggle(pressed))) pressed.click();
   }
 };
+
+let pressing = Promise.resolve();
+
+/** @type {typeof pressAll} */
+export const pressByScript = (target, args) => (pressing = pressAll(target, args));
+
+/** Resolves once the last keys have all been pressed. */
+export const keysPressed = () => pressing.catch(() => {});
