@@ -25,6 +25,8 @@ type clickSpec struct {
 	at      *point
 	button  webdriver.Button
 	holding []string
+	// attempts, if set, counts how often it has been prepared.
+	attempts *int
 }
 
 // Times makes a double or triple click of 2 or 3.
@@ -48,7 +50,7 @@ func Holding(modifiers ...string) ClickOption {
 // uncovered, and confirms that the page received the click. A dialog or tab
 // that it opened is in [Page.State].
 func (p *Page) Click(ctx context.Context, target Target, opts ...ClickOption) error {
-	c := clickSpec{target: target, count: 1}
+	c := clickSpec{target: target, count: 1, attempts: new(0)}
 	for _, opt := range opts {
 		opt(&c)
 	}
@@ -88,6 +90,7 @@ type aimArgs struct {
 
 var (
 	aimAt           = script.Op[aimArgs, aim]{Name: "aim", Reveals: true}
+	moveIntoTheOpen = script.Op[script.None, script.None]{Name: "moveIntoTheOpen"}
 	aimThroughFrame = script.Op[aimArgs, aim]{Name: "aimThroughFrame"}
 )
 
@@ -109,6 +112,11 @@ func (c clickSpec) validate() error {
 const maxHovers = 3
 
 func (c clickSpec) prepare(ctx context.Context, b *browser) (input, error) {
+	if c.attempts != nil {
+		if *c.attempts++; *c.attempts == maxAttempts { // If this fails, the aim says why.
+			_ = b.scripts.Ask(ctx, moveIntoTheOpen.On(c.target.script(), script.None{}, nil))
+		}
+	}
 	args := aimArgs{Clicks: c.count, At: c.at, Until: map[webdriver.Button]string{webdriver.RightButton: "contextmenu", webdriver.MiddleButton: "auxclick"}[c.button]}
 	if !b.platform.finger {
 		args.Hovered = new("")

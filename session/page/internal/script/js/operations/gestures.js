@@ -1,8 +1,8 @@
 // Before a drag or a pinch. confirmInput says what came of it.
 
 import {
-  aimAt, asElement, boxOf, closest, describe, elementAt, fail, findOne, frameOf, hitTest, intersect, is, isFrame, makeUsable, measureView, pointIn,
-  requireEnabled, retrying, reveal, styleOf, viewportOf, watches, watchEvents, windowOf,
+  aimAt, asElement, boxOf, closest, describe, elementAt, fail, findOne, frameOf, hitTest, intersect, is, isFrame, makeUsable, measureView,
+  pointIn, requireEnabled, retrying, reveal, styleOf, viewportOf, watches, watchEvents, windowOf,
 } from "../lib/index.js";
 
 /**

@@ -1,8 +1,9 @@
 // When something is in the way of a pointer. Sent when that first happens.
 
 import {
-  asElement, boxOf, closest, contains, describe, elementAt, fail, focusedIn, frameOf, hitTest, is, isAlive, isAt, isDisabled, isToggle,
-  isVisible, kindOf, labelsOf, measureView, now, placeOf, pointIn, reaches, refOf, renderedText, reveal, selectAll, styleOf, windowOf,
+  asElement, boxOf, closest, contains, describe, elementAt, fail, findOne, focusedIn, frameOf, hitTest, is, isAlive, isAt, isDisabled,
+  isToggle, isVisible, kindOf, labelsOf, measureView, now, placeOf, pointIn, reaches, refOf, renderedText, reveal, selectAll, styleOf,
+  surfaceOf, traceOut, windowOf,
 } from "../lib/index.js";
 import { keyTaker } from "../lib/focus.js";
 
@@ -86,4 +87,17 @@ export const lossOf = (el, press, place, text) => {
   // If it is there again by now, what counts is that it had gone when the mouse was let go.
   const remains = isAt(el, press.at) ? !covered && placeThen !== false : closest(elementAt(el.ownerDocument, press.at), (up) => isAlike(asElement(up.control || up)));
   return press.outlived || remains ? "the press became no click, as the element was redrawn, disabled or covered" : "";
+};
+
+/**
+ * Scrolls until nothing covers any of the target, if that can be done. A phone moves a tap on a sliver to the larger neighbour.
+ * @type {(target: Target) => void}
+ */
+export const moveIntoTheOpen = (target) => {
+  const el = findOne(target);
+  const surface = surfaceOf(el) || el;
+  for (const block of /** @type {const} */ (["center", "end", "start"])) {
+    if ([0.3, 0.5, 0.7].every((across) => [0.3, 0.5, 0.7].every((down) => traceOut(el, pointIn(surface.getClientRects()[0] || boxOf(surface), across, down)).point))) return;
+    reveal(surface, block);
+  }
 };

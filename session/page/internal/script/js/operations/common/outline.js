@@ -2,8 +2,8 @@
 
 import {
   asElement, attribute, childrenOf, clip, collapse, fail, findOne, frameIn, hasArea, is, isEditor, isElement, isField, isFrame, isInline,
-  isOutOfReach, isSecret, isVisible, labelsOf, MAX_NAME, modalOf, NAMED_BY_CONTENT, nameOf, NO_TEXT, now, rare, refOf, rememberSecret, retrying,
-  roleOf, statesOf, styleOf, surfaceOf, takesClicks, valueOf, watches,
+  isOutOfReach, isSecret, isVisible, labelsOf, MAX_NAME, modalOf, NAMED_BY_CONTENT, nameOf, NO_TEXT, now, rare, refOf, rememberSecret,
+  retrying, roleOf, statesOf, styleOf, surfaceOf, takesClicks, valueOf, watches,
 } from "../../lib/index.js";
 
 /** @typedef {[depth: number, role: string, name: string, ref: string, states?: string, value?: string]} Line */
