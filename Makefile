@@ -6,6 +6,9 @@ SCRIPTS = $(shell git ls-files -co --exclude-standard '*.js' '*.mjs' | grep -v t
 # Make prints the seed with the command that uses it. Set it to repeat a run.
 HORIZON_BROWSER_TEST_SEED ?= $(shell od -An -N4 -tu4 /dev/urandom | tr -d ' ')
 
+# Pictures take ten times as long with the race detector inside the codecs.
+RACE := -race $(foreach codec,image/... compress/... hash/... golang.org/x/image/...,-gcflags=$(codec)=-race=false)
+
 .PHONY: demo test test-all lint lint-js bench dist
 
 demo: ## Run a checkout on a phone-sized Chromium; needs no account.
@@ -14,7 +17,7 @@ demo: ## Run a checkout on a phone-sized Chromium; needs no account.
 
 test: ## Install what the tests need and run them all; a missing program fails.
 	.ci/install test
-	CI=true go test -race -timeout 18m ./session/page ./... # the longest first
+	CI=true go test $(RACE) -timeout 18m ./session/page ./... # the longest first
 
 test-all: ## All tests with the wider suites and fresh seeds; too many for the race detector.
 	.ci/install test-all

@@ -23,16 +23,28 @@ import (
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
 )
 
-// TestBehaviour runs every scenario on every engine, in one browser for each.
+// scenariosFor returns all of them, in an order that the seed decides, as none may depend on another.
+// Outside the wide suite, only Chromium and iOS run more than those in which drivers differ most.
+func scenariosFor(engine browsertest.Engine, seed uint64) []func(*scene) {
+	scenarios := slices.Concat(clickScenarios, frameScenarios, navigationScenarios, journeyScenarios)
+	switch {
+	case testenv.All() || engine == browsertest.Chromium || engine == browsertest.AppiumIOS:
+		scenarios = slices.Concat(scenarios, fillScenarios, awkwardScenarios, lookScenarios, screenScenarios, repeatScenarios, setupScenarios, phoneScenarios, caseScenarios, widgetScenarios, suiteScenarios)
+	case engine == browsertest.AppiumAndroid:
+		scenarios = append(scenarios, noCallAnswersADialog, enterSubmitsOnce, setFiles, rotate, rotationThatDoesNotHappen)
+	}
+	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(scenarios), reflect.Swapper(scenarios))
+	return scenarios
+}
+
+// TestBehaviour runs the scenarios on every engine, in one browser for each.
 func TestBehaviour(t *testing.T) {
-	scenarios := slices.Concat(clickScenarios, fillScenarios, awkwardScenarios, lookScenarios, frameScenarios, screenScenarios, journeyScenarios, navigationScenarios, repeatScenarios, setupScenarios, phoneScenarios, caseScenarios, widgetScenarios, suiteScenarios)
-	// No scenario may depend on another.
-	rand.New(rand.NewPCG(testenv.Seed(t), 0)).Shuffle(len(scenarios), reflect.Swapper(scenarios))
+	seed := testenv.Seed(t)
 	for _, engine := range engines() {
 		t.Run(string(engine), func(t *testing.T) {
 			t.Parallel()
 			session, hub := openEngine(t, engine)
-			for _, scenario := range scenarios {
+			for _, scenario := range scenariosFor(engine, seed) {
 				name := runtime.FuncForPC(reflect.ValueOf(scenario).Pointer()).Name()
 				t.Run(name[strings.LastIndex(name, ".")+1:], func(t *testing.T) { scenario(newScene(t, engine, session, hub)) })
 			}

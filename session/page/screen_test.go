@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"image"
 	"image/png"
+	"math"
 	"net/http"
 	"slices"
 	"strconv"
@@ -22,11 +23,11 @@ func scrollAreas(s *scene) {
 		target   page.Target
 		by, want float64
 	}{{page.Target{}, 300, 300}, {page.Target{}, -900, -300}, {page.CSS("#list"), 50, 50}} {
-		if moved, err := s.Scroll(s.ctx, step.target, 0, step.by); err != nil || moved.Y != step.want {
+		if moved, err := s.Scroll(s.ctx, step.target, 0, step.by); err != nil || math.Round(moved.Y) != step.want { // A phone scrolls by whole pixels of its own.
 			s.Errorf("Scroll(%v, %v) = %v, %v", step.target, step.by, moved, err)
 		}
 	}
-	s.is("list.scrollTop", "50")
+	s.is("Math.round(list.scrollTop)", "50")
 }
 
 func swipeWithoutSideEffects(s *scene) {

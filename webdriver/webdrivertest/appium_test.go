@@ -146,11 +146,10 @@ var androidProbes = []probe{
 
 func TestImitationsAnswerAsAppiumDoes(t *testing.T) {
 	engines := map[browsertest.Engine][]probe{
-		browsertest.IOS: iosProbes, browsertest.AppiumIOS: iosProbes,
-		browsertest.Android: androidProbes, browsertest.AppiumAndroid: androidProbes,
+		browsertest.IOS: iosProbes, browsertest.Android: androidProbes,
 	}
 	if testenv.All() {
-		engines[browsertest.AppiumIOS7] = iosProbes
+		engines[browsertest.AppiumIOS], engines[browsertest.AppiumIOS7], engines[browsertest.AppiumAndroid] = iosProbes, iosProbes, androidProbes
 	}
 	for engine, probes := range engines {
 		t.Run(string(engine), func(t *testing.T) {
