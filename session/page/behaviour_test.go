@@ -111,6 +111,10 @@ func newScene(t testing.TB, engine browsertest.Engine, session *webdriver.Sessio
 	s.site = server.URL
 	t.Cleanup(func() {
 		hub.ClearFaults()
+		if !s.on(browsertest.IOS, browsertest.Android) { // There each Page sets its own.
+			// A navigation with a near deadline leaves the driver's limit short, which the next scene's Page cannot know.
+			_ = session.SetTimeouts(context.Background(), webdriver.Timeouts{PageLoad: new(30 * time.Second)})
+		}
 		if t.Failed() {
 			_ = session.DismissAlert(context.Background())
 		}
