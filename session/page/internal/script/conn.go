@@ -61,7 +61,7 @@ type document struct {
 
 // New returns a connection. It sends nothing.
 func New(host Host) *Conn {
-	return &Conn{host: host, key: "_" + rand.Text()[:6], documents: map[string]*document{}, frameOf: map[string]string{}, needed: map[string][]string{}}
+	return &Conn{host: host, key: "_" + rand.Text()[:4], documents: map[string]*document{}, frameOf: map[string]string{}, needed: map[string][]string{}}
 }
 
 // Top returns the id of the last top document, or "" before the first.
