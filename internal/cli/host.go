@@ -79,6 +79,7 @@ func (h *host) start(flags *hostFlags) error {
 		return err
 	}
 	opts.Local = launch.Options{Backend: launch.Backend(flags.backend), Visible: flags.visible, Phone: flags.emulate != ""}
+	opts.Expose = flags.expose
 	if flags.storage != "" {
 		if opts.Storage, err = page.ReadStorage(flags.storage); err != nil {
 			return fault.Errorf(errUsage, "--storage: %w", err)

@@ -16,7 +16,7 @@ type hostFlags struct {
 	targets          []string
 	backend, emulate string
 	visible          bool
-	secrets          []string
+	secrets, expose  []string
 	storage          string
 	ephemeral        bool
 	connect          bool
@@ -30,7 +30,7 @@ type hostFlags struct {
 }
 
 // configuringFlags are those that only a host inside this process can obey.
-var configuringFlags = []string{"config", "quota", "target", "backend", "emulate", "visible", "secret", "storage", "ephemeral", "console", "console-port", "save-plan"}
+var configuringFlags = []string{"config", "quota", "target", "backend", "emulate", "visible", "secret", "expose", "storage", "ephemeral", "console", "console-port", "save-plan"}
 
 // add gives cmd the flags that configure a host inside the process.
 func (f *hostFlags) add(cmd *cobra.Command) {
@@ -41,6 +41,7 @@ func (f *hostFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.emulate, "emulate", "", "make the local Chromium a `phone`")
 	flags.BoolVar(&f.visible, "visible", false, "show the local browser's window")
 	flags.StringArrayVar(&f.secrets, "secret", nil, "let a fill type environment variable NAME into pages of ORIGIN, given as `NAME=ORIGIN`")
+	flags.StringArrayVar(&f.expose, "expose", nil, "serve this `origin`, such as http://localhost:3000, to the browsers through this process")
 	flags.StringVar(&f.storage, "storage", "", "start each browser from the login that browser_storage saved in this `file`")
 	flags.BoolVar(&f.ephemeral, "ephemeral", false, "keep jobs, screenshots and profiles in a temporary folder that is removed at exit")
 	f.console.add(cmd)

@@ -29,6 +29,9 @@ type Options struct {
 	URL string
 	// KeepOnFailedURL makes Open succeed even then; see [Browser.FirstPage].
 	KeepOnFailedURL bool
+	// Expose lists the origins of this machine or its network, such as
+	// http://localhost:3000, that the browser reaches through this process.
+	Expose []string
 	// Timeout is how long an action waits for the page. The default is 15 seconds.
 	Timeout time.Duration
 	// Surroundings are set before the first page. If the browser lacks one, Open fails.
