@@ -140,18 +140,13 @@ func millis(n int) time.Duration { return time.Duration(n) * time.Millisecond }
 
 // onPanel are the arguments of every tool that has a panel.
 type onPanel struct {
-	PanelID string `json:"panel_id" required:"" bytes:"128"`
+	PanelID string `json:"panel_id" bytes:"128"`
 }
 
 // timed are the arguments of most actions.
 type timed struct {
 	onPanel
 	TimeoutMillis int `json:"timeout_millis" default:"15000" clamp:"1 60000"`
-}
-
-func (c *call) panel(id string) (_ *panel.Panel, err error) {
-	c.on, err = c.host.Panel(c.Caller, id)
-	return c.on, err
 }
 
 // A starter is [panel.Panel.Start] or [panel.Panel.StartWatch].
@@ -164,7 +159,7 @@ func (c *call) act(on timed, action panel.Action, do func(context.Context, *brow
 }
 
 func (c *call) start(start starter, on timed, action panel.Action, do func(context.Context, *browser.Browser) error) error {
-	p, err := c.panel(on.PanelID)
+	p, opening, err := c.panelOrFirst(on.PanelID)
 	if err != nil {
 		return err
 	}
@@ -182,6 +177,16 @@ func (c *call) start(start starter, on timed, action panel.Action, do func(conte
 		defer cancel()
 		return do(ctx, b)
 	})
+	if opening { // only now, with the call in the queue, may the client's next one be let through
+		var patience time.Duration
+		if !c.isPlan {
+			patience = agentQueueTime
+		}
+		if err := c.awaitOpen(p, patience); err != nil {
+			c.forgetUnopened(p, err)
+			return cmp.Or(c.await(p, started), err)
+		}
+	}
 	return c.await(p, started)
 }
 

@@ -20,8 +20,8 @@ import (
 // page text is untrusted. Add it to the instructions of a server that you pass to [AddTools].
 func Instructions() string { return instructions }
 
-const instructions = `Drive a browser on this machine or on a real phone. Start with browser_list, or browser_create for a remote target; ` +
-	`each gives a panel_id. browser_snapshot shows the page as an outline with refs; pass a ref, or a role and name, to browser_act. ` +
+const instructions = `Drive a browser on this machine or on a real phone. The first call that needs a browser opens it; browser_create chooses another. ` +
+	`Give panel_id only if you have several. browser_snapshot shows the page as an outline with refs; pass a ref, or a role and name, to browser_act. ` +
 	`Add observe:true to an action to get what changed without another snapshot, and use browser_fill_form for several fields. ` +
 	`Actions wait until their target is usable and check their effect. After outcome_unknown, look at the page before you repeat anything. ` +
 	`A remote device is billed until browser_close. ` +
@@ -33,9 +33,10 @@ type Options struct {
 	Caller panel.Caller
 	// First, if not nil, is the panel that browser_list opens in a workspace
 	// that never had one. It also fills in a browser_create that names neither
-	// a target nor a backend.
+	// a target nor a backend, and so describes the panel that is opened by a call
+	// which needs a browser before there is one.
 	First *panel.Request
-	// FirstForPlans gives only plans that first panel; agents create their own.
+	// FirstForPlans lets only a plan's browser_list open that first panel.
 	FirstForPlans bool
 	// Unattended says that no console is served, so that nobody could hand a
 	// panel back. browser_handoff is then refused.
@@ -73,6 +74,7 @@ func DefaultCaller() panel.Caller {
 type toolset struct {
 	host *panel.Host
 	Options
+	usual usualPanel
 }
 
 func newToolset(host *panel.Host, opts Options) *toolset {
@@ -80,7 +82,7 @@ func newToolset(host *panel.Host, opts Options) *toolset {
 		fallback := DefaultCaller()
 		opts.Caller = panel.Caller{Actor: fallback.Actor, Workspace: cmp.Or(opts.Caller.Workspace, fallback.Workspace)}
 	}
-	return &toolset{host, opts}
+	return &toolset{host: host, Options: opts}
 }
 
 func (ts *toolset) addTo(server *mcp.Server) {

@@ -60,7 +60,9 @@ func list(c *call, _ struct{}) (panelList, error) {
 	if c.First != nil && (c.isPlan || !c.FirstForPlans) {
 		first, err := c.host.CreateFirst(c.Caller, *c.First)
 		if first != nil {
+			c.prefer(first)
 			err = c.awaitOpen(first, 0)
+			c.forgetUnopened(first, err)
 		}
 		if err != nil {
 			return panelList{}, err
@@ -69,6 +71,9 @@ func list(c *call, _ struct{}) (panelList, error) {
 	infos := []panel.Info{}
 	for _, p := range c.host.Panels(c.Caller) {
 		infos = append(infos, p.Info(c.Caller))
+	}
+	if len(infos) == 1 {
+		_, _ = c.panel(infos[0].ID) // the caller now counts on it, and must hear if it is lost
 	}
 	return panelList{infos}, nil
 }
@@ -150,6 +155,7 @@ func create(c *call, in createArguments) (created, error) {
 	}
 	p, err := c.host.Create(c.Caller, req)
 	if err == nil {
+		c.prefer(p)
 		err = c.awaitOpen(p, millis(in.TimeoutMillis))
 	}
 	if err != nil {
@@ -188,6 +194,9 @@ func (c *call) awaitOpen(p *panel.Panel, timeout time.Duration) error {
 			}
 		}
 		cancel()
+	}
+	if err == nil && told.SlotWait != nil { // a plan must not think that its call has yet to begin
+		c.reportProgress(p.Info(c.Caller))
 	}
 	switch {
 	case c.ctx.Err() != nil:
@@ -250,7 +259,9 @@ func closePanel(c *call, in closeArguments) (closed, error) {
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, c.limit(millis(in.TimeoutMillis)))
 	defer cancel()
-	err = c.await(p, p.StartClose(ctx, c.Caller, verdict))
+	closing := p.StartClose(ctx, c.Caller, verdict)
+	c.dismiss(p)
+	err = c.await(p, closing)
 	return closed{c.receipt, true, p.Info(c.Caller).Release}, err
 }
 
@@ -296,7 +307,7 @@ type handoffResult struct {
 }
 
 func handoff(c *call, in handoffArguments) (handoffResult, error) {
-	out := handoffResult{PanelID: in.PanelID, RequestID: in.ResumeRequestID}
+	out := handoffResult{RequestID: in.ResumeRequestID}
 	if c.Unattended {
 		return out, fault.Errorf(errUnattended, "this host has no console in which a person could take over; ask the user to start it with --console")
 	}
@@ -308,6 +319,7 @@ func handoff(c *call, in handoffArguments) (handoffResult, error) {
 		return out, err
 	}
 	admitNextCall(c.ctx)
+	out.PanelID = p.ID()
 	timeout, wait := millis(in.TimeoutMillis), time.Duration(0)
 	if in.Wait {
 		wait = c.limit(timeout)
@@ -339,6 +351,13 @@ type auditResult struct {
 }
 
 func audit(c *call, in auditArguments) (auditResult, error) {
+	if in.PanelID == "" { // one that is named may be in the files alone
+		p, err := c.panel("")
+		if err != nil {
+			return auditResult{}, err
+		}
+		in.PanelID = p.ID()
+	}
 	query := panel.AuditQuery{ActionID: in.ActionID, AfterEventID: in.AfterEventID, FromStart: in.FromStart, Limit: c.pageSize(in.Limit)}
 	page, err := c.host.Audit(c.Caller, in.PanelID, query)
 	return auditResult{in.PanelID, page}, err

@@ -94,7 +94,7 @@ func (k *checker) step(ctx context.Context, index int, step Step) error {
 func (k *checker) target(p *Plan, target string) {
 	elsewhere := -1
 	for i, step := range p.Steps {
-		if step.Tool == "browser_list" && elsewhere < 0 {
+		if (step.Tool == "browser_list" || k.client.leavesOutPanel(step)) && elsewhere < 0 {
 			return
 		}
 		if step.Tool != "browser_create" {

@@ -23,7 +23,7 @@ type Summary struct {
 
 // RunMatrix runs a plan on all targets at once, as one job each. A failure on
 // one does not stop the others. The server keeps to each provider's quota: a
-// job waits for its slot in its first browser_list, within its own deadline.
+// job waits for its slot in its first step, within its own deadline.
 //
 // The plan is first checked on every target. If it is refused the summary is
 // nil, and nothing has started. Otherwise the error joins those of the jobs.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -23,17 +24,36 @@ type panels struct {
 	open []string
 	// replaced maps a panel of an earlier run, which is gone, to its successor.
 	replaced map[string]string
+	// usual is the panel that the server chose for the steps that name none.
+	usual string
+	// unnamed says that such a step may have opened a panel, and gave no result.
+	unnamed bool
 }
 
+// leavesOutPanel reports whether a step lets the server choose its panel.
+func (c *client) leavesOutPanel(step Step) bool {
+	return c.takes(step.Tool, "panel_id") && step.arguments().member("panel_id").isNull() && !step.arguments().isSubstitution()
+}
+
+// note takes in a step's result. panelID is its argument.
 func (p *panels) note(tool, panelID string, result *node) {
 	var named []*node
+	p.unnamed = false
 	switch tool {
 	case "browser_list":
 		named = result.member("panels").items()
 	case "browser_create":
-		named = []*node{result.member("panel")}
+		named, p.usual = []*node{result.member("panel")}, ""
 	case "browser_close":
-		p.open = slices.DeleteFunc(p.open, func(id string) bool { return id == panelID })
+		closed := cmp.Or(panelID, result.member("panel_id").text())
+		if p.open = slices.DeleteFunc(p.open, func(id string) bool { return id == closed }); closed == p.usual {
+			p.usual = ""
+		}
+	case "browser_audit": // which also answers for a panel that has ended
+	default:
+		if id := result.member("panel_id").text(); id != "" && panelID == "" {
+			named, p.usual = []*node{result}, id
+		}
 	}
 	for _, panel := range named {
 		if id := panel.member("panel_id").text(); id != "" && !slices.Contains(p.open, id) {
@@ -42,8 +62,24 @@ func (p *panels) note(tool, panelID string, result *node) {
 	}
 }
 
+// askForPanel returns the panel that the server chooses for a step that names none, or "". It opens none.
+func (x *run) askForPanel(ctx context.Context) string {
+	described, err := x.client.call(ctx, "browser_panel", nil)
+	if err != nil {
+		return ""
+	}
+	x.panels.note("browser_panel", "", described)
+	return x.panels.usual
+}
+
 // completeArguments makes the runner's own changes to a step's arguments.
 func (x *run) completeArguments(step Step, args arguments) {
+	if args.panelID() == "" && x.client.takes(step.Tool, "panel_id") {
+		// Naming it keeps a resumed job on its own panel, whatever else a shared host has by then.
+		if x.panels.unnamed = x.panels.usual == ""; !x.panels.unnamed {
+			args["panel_id"] = quote(x.panels.usual)
+		}
+	}
 	if successor := x.panels.replaced[args.panelID()]; successor != "" {
 		args["panel_id"] = quote(successor)
 	}
@@ -64,7 +100,7 @@ func verdict(passed bool) []byte {
 // release closes the run's browsers, and tells their provider the outcome. It
 // goes on after a cancellation or the deadline, since a device is billed.
 func (x *run) release(ctx context.Context, outcome error) error {
-	if x.runner.Shared || len(x.panels.open) == 0 || x.client.tools["browser_close"] == nil {
+	if x.runner.Shared || len(x.panels.open) == 0 && !x.panels.unnamed || x.client.tools["browser_close"] == nil {
 		return nil
 	}
 	if ctx.Err() != nil {
@@ -72,6 +108,9 @@ func (x *run) release(ctx context.Context, outcome error) error {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
 	defer cancel()
+	if x.panels.unnamed {
+		x.askForPanel(ctx)
+	}
 	optional := arguments{"result": verdict(outcome == nil), "timeout_millis": []byte("60000")}
 	if outcome != nil {
 		// The error itself may quote the page, which the provider need not see.
@@ -111,11 +150,14 @@ func (x *run) whereStopped() string {
 
 // collectEvidence keeps what it can of the page on which a step failed.
 func (x *run) collectEvidence(actions, files context.Context, panelID string) {
+	ctx, cancel := context.WithTimeout(actions, evidenceTimeout)
+	defer cancel()
+	if panelID == "" && x.panels.unnamed {
+		panelID = x.askForPanel(ctx)
+	}
 	if panelID == "" {
 		return
 	}
-	ctx, cancel := context.WithTimeout(actions, evidenceTimeout)
-	defer cancel()
 	var evidence Evidence
 	if x.client.takes("browser_snapshot", "format") {
 		snapshot, _ := x.client.call(ctx, "browser_snapshot", arguments{"panel_id": quote(panelID), "format": quote("outline")})

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,13 +24,46 @@ func (x *run) earlierPanel(step Step) string {
 	return value.text()
 }
 
+// lostPanel stands for the panel of a skipped step, which no result names.
+const lostPanel = "unknown"
+
+// recallUsualPanel finds the panel that the steps so far leave to one that names none.
+func (x *run) recallUsualPanel(ctx context.Context) {
+	var earlier panels
+	for _, step := range x.plan.Steps[:x.next] {
+		if result := x.scope.results[step.ID]; result != nil && x.client.leavesOutPanel(step) {
+			earlier.note(step.Tool, "", result)
+		} else if result != nil {
+			earlier.note(step.Tool, cmp.Or(x.earlierPanel(step), step.arguments().member("panel_id").text()), result)
+		} else if x.client.leavesOutPanel(step) {
+			earlier.unnamed = true
+		}
+	}
+	switch {
+	case earlier.usual != "":
+		x.panels.usual = earlier.usual
+	case len(earlier.open) == 1:
+		x.panels.usual = earlier.open[0]
+	case earlier.unnamed:
+		x.panels.usual = cmp.Or(x.askForPanel(ctx), lostPanel)
+	}
+}
+
 // findPanels returns the panels that the remaining steps use and that are
 // gone. It refuses if a new browser cannot stand in for one.
 func (x *run) findPanels(ctx context.Context) (gone []string, err error) {
 	var seen []string
+	x.recallUsualPanel(ctx)
+	usual := x.panels.usual
 	for i := x.next; i < len(x.plan.Steps); i++ {
 		step := x.plan.Steps[i]
 		id := x.earlierPanel(step)
+		if x.client.leavesOutPanel(step) {
+			id = usual
+		}
+		if step.Tool == "browser_create" || step.Tool == "browser_close" && id == usual {
+			usual = ""
+		}
 		if id == "" {
 			continue
 		}
@@ -74,7 +108,7 @@ func (x *run) takeLease(ctx context.Context, id string) (lives bool, err error) 
 
 // needOfOldBrowser says why a new browser will not do for step, or returns "".
 func (x *run) needOfOldBrowser(step Step, first bool) (need string) {
-	used := slices.ContainsFunc(x.plan.Steps[:x.next], func(s Step) bool { return s.arguments().member("panel_id") != nil })
+	used := slices.ContainsFunc(x.plan.Steps[:x.next], func(s Step) bool { return x.client.takes(s.Tool, "panel_id") })
 	switch {
 	case x.runner.Shared:
 		return "that panel" // whatever else the host lists is someone else's
@@ -113,5 +147,6 @@ func (x *run) replacePanels(ctx context.Context, gone []string) error {
 	for _, id := range gone {
 		x.panels.replaced[id] = x.panels.open[0]
 	}
+	x.panels.usual = cmp.Or(x.panels.replaced[x.panels.usual], x.panels.usual)
 	return nil
 }

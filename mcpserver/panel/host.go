@@ -192,6 +192,16 @@ func (h *Host) CreateFirst(c Caller, req Request) (*Panel, error) {
 	return h.create(c, req)
 }
 
+// CreateIfNone is [Host.Create] for a workspace that has no open panel. For any other it returns nil.
+func (h *Host) CreateIfNone(c Caller, req Request) (*Panel, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if slices.ContainsFunc(h.panels, func(p *Panel) bool { return c.sees(p) && p.life.Err() == nil }) {
+		return nil, nil
+	}
+	return h.create(c, req)
+}
+
 // create needs h.mu.
 func (h *Host) create(c Caller, req Request) (*Panel, error) {
 	if h.closed {

@@ -117,7 +117,7 @@ func (t *trace) add(tool string, arguments, result json.RawMessage, ok bool) err
 	t.lines.Write(line)
 
 	step := plan.Step{ID: fmt.Sprintf("step-%03d", number), Tool: tool}
-	t.incomplete = t.incomplete || !ok || number == 1 && tool != "browser_list"
+	t.incomplete = t.incomplete || !ok || number == 1 && tool == "browser_create"
 	t.referToPanel(args)
 	if step.Arguments, err = encode(args, ""); err != nil {
 		return err
