@@ -48,6 +48,7 @@ type Browser struct {
 	// release gives back everything that Open took.
 	release func(context.Context) error
 
+	began    beginning
 	restored page.StorageSummary
 	first    page.Navigation
 	firstErr error
@@ -89,6 +90,7 @@ func Open(ctx context.Context, target string, opts Options) (*Browser, error) {
 	if err != nil {
 		return nil, errors.Join(err, b.Close(ctx))
 	}
+	b.began = beginning{opts.URL, opts.Storage, opts.Surroundings, b.State().Orientation}
 	return b, nil
 }
 

@@ -21,7 +21,7 @@ type lane struct {
 	target string
 	size   int
 
-	idle []*warm
+	idle []*browser.Browser
 	// out counts the browsers that are in use or being opened, and warming those that no test has asked for yet.
 	out, warming int
 	// holders are the names of the tests that have one.
@@ -85,7 +85,7 @@ func noSlot(err error) bool {
 }
 
 // take returns a browser for the test of that name, which must keep or drop it, and then leave.
-func (l *lane) take(ctx context.Context, test string) (*warm, error) {
+func (l *lane) take(ctx context.Context, test string) (*browser.Browser, error) {
 	for room := l.size; ; {
 		w, err := l.claim(ctx, test, room)
 		if err != nil {
@@ -108,7 +108,7 @@ func (l *lane) take(ctx context.Context, test string) (*warm, error) {
 }
 
 // claim waits for an idle browser, or until fewer than room are out; it then returns nil, and the caller opens one.
-func (l *lane) claim(ctx context.Context, test string, room int) (w *warm, err error) {
+func (l *lane) claim(ctx context.Context, test string, room int) (w *browser.Browser, err error) {
 	waitErr := l.await(ctx, func() bool {
 		own := slices.DeleteFunc(slices.Clone(l.holders), func(holder string) bool { return !strings.HasPrefix(test+"/", holder+"/") })
 		switch {
@@ -140,7 +140,7 @@ func (l *lane) yield() (others int) {
 }
 
 // freshen returns w, or a new browser if w is nil or near its end.
-func (l *lane) freshen(ctx context.Context, w *warm) (*warm, error) {
+func (l *lane) freshen(ctx context.Context, w *browser.Browser) (*browser.Browser, error) {
 	if w != nil {
 		if w.Session() == nil || w.Err() == nil && time.Until(w.Session().Deadline()) > leastLife {
 			return w, nil
@@ -152,16 +152,12 @@ func (l *lane) freshen(ctx context.Context, w *warm) (*warm, error) {
 	return l.open(ctx, l.pool.Options)
 }
 
-func (l *lane) open(ctx context.Context, opts browser.Options) (*warm, error) {
-	b, err := browser.Open(ctx, l.target, opts)
-	if err != nil {
-		return nil, err
-	}
-	return &warm{b, b.State().Orientation}, nil
+func (l *lane) open(ctx context.Context, opts browser.Options) (*browser.Browser, error) {
+	return browser.Open(ctx, l.target, opts)
 }
 
 // awaitSlot gives up the pool's own idle devices first, or the test might wait for them.
-func (l *lane) awaitSlot(ctx context.Context) (*warm, error) {
+func (l *lane) awaitSlot(ctx context.Context) (*browser.Browser, error) {
 	l.update(func() { l.pool.starved++ })
 	defer l.update(func() { l.pool.starved-- })
 	if err := l.pool.Close(); err != nil {
@@ -173,7 +169,7 @@ func (l *lane) awaitSlot(ctx context.Context) (*warm, error) {
 }
 
 // keep takes a browser back, unless a test is waiting for its slot.
-func (l *lane) keep(w *warm) (kept bool) {
+func (l *lane) keep(w *browser.Browser) (kept bool) {
 	l.update(func() {
 		if kept = l.pool.starved == 0; kept {
 			l.out, l.idle = l.out-1, append(l.idle, w)
@@ -193,7 +189,7 @@ func (l *lane) leave(test string) {
 }
 
 // drain takes the idle browsers, once none is being warmed.
-func (l *lane) drain() (idle []*warm) {
+func (l *lane) drain() (idle []*browser.Browser) {
 	_ = l.await(context.Background(), func() bool { // That context never ends.
 		if l.warming == 0 {
 			idle, l.idle = l.idle, nil

@@ -18,13 +18,7 @@ import (
 // few allocations. The zero Pool is ready to use, and must be closed, as
 // [Pool.Run] does.
 //
-// Between tests the pool closes dialogs and extra tabs; restores the size, the
-// orientation and the surroundings; forgets console messages, captures and
-// downloads; and clears the cookies, local and session storage, IndexedDB,
-// caches and service workers of each page that is open. It then loads
-// Options.Storage again. WebDriver cannot reach further: the data of other
-// origins that a test passed through, cookies of other paths, history,
-// permissions and the HTTP cache all remain.
+// Between tests the pool calls [browser.Browser.Reset], which says what that clears and what remains.
 //
 // A browser is replaced after a test that failed, after a reset that failed,
 // and when it has under two minutes to live.
@@ -90,17 +84,17 @@ func (p *Pool) open(t testing.TB, target string) *browser.Browser {
 				t.Errorf("sessiontest: %v", err)
 			}
 		} else if !t.Failed() {
-			if err := w.reset(p.Options); err != nil {
+			if err := reset(w); err != nil {
 				t.Logf("sessiontest: the browser is not reused, as its reset failed: %v", err)
 			} else if l.keep(w) {
 				return
 			}
 		}
-		finish(t, w.Browser, p.Options.Root)
+		finish(t, w, p.Options.Root)
 		l.drop()
 	})
 	logGaps(t, w.Restored())
-	return w.Browser
+	return w
 }
 
 func (p *Pool) lane(name string) *lane {
@@ -131,8 +125,14 @@ func (p *Pool) Close() error {
 	return errors.Join(errs...)
 }
 
+func reset(b *browser.Browser) error {
+	ctx, cancel := context.WithTimeout(context.Background(), 3*cleanupTime)
+	defer cancel()
+	return b.Reset(ctx)
+}
+
 // retire closes a browser on which no test has failed.
-func retire(w *warm) error {
-	_ = mark(w.Browser, true, "") // the dashboard is no reason to fail another test
+func retire(w *browser.Browser) error {
+	_ = mark(w, true, "") // the dashboard is no reason to fail another test
 	return w.Close(context.Background())
 }
