@@ -46,6 +46,8 @@ linters:
             - { pkg: github.com/horizon-browser/sdk/credentials/keychain, desc: only session/browser links the keychain }
         session:
           files: ["${base-path}/session/*.go", "!$test"]
+          list-mode: lax
+          allow: [github.com/horizon-browser/sdk/session/internal/]
           deny:
             - { pkg: github.com/horizon-browser/sdk/session/, desc: the session owner knows no DOM }
         page:

@@ -121,7 +121,7 @@ var leave = script.Op[leaveArgs, script.None]{Name: "leave", Once: true}
 // leaveByScript starts a navigation from the document that answered last, and does not wait.
 func leaveByScript(ctx context.Context, b *browser, address string) error {
 	began := time.Now()
-	err := b.scripts.Resume(ctx, leave.With(leaveArgs{address}, nil))
+	err := b.scripts.Resume(ctx, leave.With(leaveArgs{b.gateway().Entry(address)}, nil))
 	b.dialogs.mayOpen()
 	if gone, ok := errors.AsType[*script.GoneError](err); (ok && !gone.Began.Before(began)) || script.IsInterrupted(err) {
 		return nil
@@ -151,7 +151,7 @@ func navigate(ctx context.Context, b *browser, nav *Navigation) error {
 		if toFragment = staysIn(b.known.raw().URL); toFragment && b.platform.driverPageLoad > 0 {
 			return leaveByScript(ctx, b, nav.RequestedURL)
 		}
-		return b.wd.Navigate(ctx, nav.RequestedURL)
+		return b.wd.Navigate(ctx, b.gateway().Entry(nav.RequestedURL))
 	})
 	switch {
 	case err != nil:

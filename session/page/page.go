@@ -59,6 +59,8 @@ type Options struct {
 // A Page is the current tab of one browser. It is safe for concurrent use, and
 // runs one command at a time. Only [Page.Wait] lets others in while it waits.
 type Page struct {
+	gatewayHandle // the driver's, if it has one
+
 	driver  Driver
 	opts    Options
 	known   *known
@@ -80,6 +82,7 @@ func New(driver Driver, opts Options) *Page {
 		driver: driver, opts: opts, busy: semaphore.NewWeighted(1),
 		known: &known{support: initialSupport(opts)}, secrets: &secrets{callerMask: opts.Mask},
 	}
+	p.useGateway()
 	p.browser = newBrowser(opts, p.known, p.secrets)
 	return p
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/originhttp"
 	"github.com/horizon-browser/sdk/internal/redact"
+	"github.com/horizon-browser/sdk/session/internal/gateway"
 	"github.com/horizon-browser/sdk/session/page/internal/script"
 	"github.com/horizon-browser/sdk/session/page/internal/textcut"
 	"github.com/horizon-browser/sdk/webdriver"
@@ -19,6 +20,7 @@ import (
 // secrets holds what was typed and must not be reported. It is safe for concurrent use.
 type secrets struct {
 	callerMask func(string) string
+	gateway    *gateway.Session // whose names are not reported either
 
 	mu       sync.Mutex
 	masked   []string
@@ -56,6 +58,7 @@ func (s *secrets) mask(text string) string {
 	s.mu.Lock()
 	redactor := s.redactor
 	s.mu.Unlock()
+	text = s.gateway.ToCaller(text)
 	if s.callerMask != nil {
 		text = s.callerMask(text)
 	}

@@ -71,3 +71,7 @@ func ModuleRoot(t testing.TB) string {
 	t.Fatalf("no go.mod above %s", startDir)
 	return ""
 }
+
+// No gateway of a test, or of a program that a test starts, passes a browser's
+// background traffic on to a public site.
+func init() { os.Setenv("HORIZON_BROWSER_EXPOSED_ONLY", "1") }
