@@ -38,6 +38,7 @@ const (
 type API struct {
 	base    string // empty if the provider has no API
 	client  *http.Client
+	tls     *tls.Config
 	options map[string]string
 }
 
@@ -60,7 +61,7 @@ func NewAPI(adapter Adapter, provider Provider, login Credentials, config *tls.C
 	case AuthBearer:
 		authorization = "Bearer " + login.Token.Reveal()
 	}
-	return &API{base: base.String(), client: originhttp.NewClient(base, authorization, config), options: options}, nil
+	return &API{base: base.String(), client: originhttp.NewClient(base, authorization, config), tls: config, options: options}, nil
 }
 
 // APIEndpoint returns the base URL that [NewAPI] uses, or "" if there is none.
@@ -71,6 +72,9 @@ func APIEndpoint(adapter Adapter, provider Provider) string {
 	}
 	return provider.APIEndpoint
 }
+
+// Endpoint returns the base URL of the API, or "" if there is none.
+func (a *API) Endpoint() string { return a.base }
 
 // Option returns one of the provider's `options`, or "".
 func (a *API) Option(name string) string { return a.options[name] }

@@ -24,7 +24,8 @@ type Request struct {
 	// Orientation replaces the target's.
 	Orientation remote.Orientation
 	// Name and Build label the session on the provider's dashboard. The name is
-	// cut to 100 characters, and the session's reference is added to it.
+	// cut to 100 characters, and the session's reference is added to it. The build
+	// defaults to HORIZON_BROWSER_BUILD, or else to the run that the CI's variables name.
 	Name, Build string
 	// Owner, Workspace and Panel are kept with the [Allocation], so that a host
 	// can show each caller its own.
@@ -95,8 +96,8 @@ func (o *opening) prepare(ctx context.Context) error {
 	}
 	name := fmt.Sprintf("%.100s %s", cmp.Or(strings.TrimSpace(o.req.Name), "horizon-browser"), o.reference)
 	o.asked = remote.Request{Provider: account.provider, Target: target, Name: strings.ToValidUTF8(name, "?"), Build: label(o.req.Build)}
-	capabilities, err := account.adapter.Capabilities(o.asked)
-	if err != nil {
+	var capabilities webdriver.Capabilities
+	if o.asked, capabilities, err = withBuild(account.adapter, o.asked); err != nil {
 		return err
 	}
 	o.capabilities = webdriver.Capabilities{

@@ -26,7 +26,7 @@ func (a *app) jobsCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(a.jobsListCommand(), a.jobsShowCommand(), a.jobsPruneCommand())
+	cmd.AddCommand(a.jobsListCommand(), a.jobsShowCommand(), a.jobsFetchCommand(), a.jobsPruneCommand())
 	return cmd
 }
 

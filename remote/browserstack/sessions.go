@@ -80,6 +80,10 @@ func (adapter) Mark(ctx context.Context, api *remote.API, allocation remote.Allo
 
 func (adapter) Artifacts(ctx context.Context, api *remote.API, allocation remote.Allocation) ([]remote.Artifact, error) {
 	session, err := readRecord(ctx, api, allocation)
+	if session.CommandLog != "" {
+		// The record's link is on the dashboard's origin, to which no credential is sent.
+		session.CommandLog = api.Endpoint() + "/automate/sessions/" + url.PathEscape(session.ID) + "/logs"
+	}
 	return slices.DeleteFunc([]remote.Artifact{
 		{Kind: "dashboard", URL: session.Dashboard},
 		{Kind: "video", URL: session.Video},

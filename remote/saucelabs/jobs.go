@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -122,12 +123,28 @@ func (adapter) Mark(ctx context.Context, api *remote.API, allocation remote.Allo
 func (adapter) Artifacts(ctx context.Context, api *remote.API, allocation remote.Allocation) ([]remote.Artifact, error) {
 	record, err := readJob(ctx, api, allocation)
 	return slices.DeleteFunc([]remote.Artifact{
+		{Kind: "dashboard", URL: dashboardOf(api.Endpoint(), record.ID)},
 		{Kind: "video", URL: record.Video},
 		{Kind: "device_log", URL: record.DeviceLog},
 		{Kind: "appium_log", URL: record.AppiumLog},
 		{Kind: "network_log", URL: record.NetworkLog},
 		{Kind: "crash_log", URL: record.CrashLog},
 	}, func(a remote.Artifact) bool { return a.URL == "" }), err
+}
+
+var apiAddress = regexp.MustCompile(`^https://api\.([a-z0-9-]+)\.saucelabs\.com$`)
+
+// dashboardOf returns a job's page, which its record does not name, or "" behind an API of no known region.
+func dashboardOf(api, job string) string {
+	match := apiAddress.FindStringSubmatch(api)
+	if match == nil || job == "" {
+		return ""
+	}
+	host := "app." + match[1] + ".saucelabs.com"
+	if match[1] == "us-west-1" {
+		host = "app.saucelabs.com"
+	}
+	return "https://" + host + "/tests/" + url.PathEscape(job)
 }
 
 // A lookup is bounded, because an account may make 3,500 calls an hour.

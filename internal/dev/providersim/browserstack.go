@@ -29,6 +29,7 @@ func BrowserStack(opts Options) *Cloud {
 		http.Error(w, body, status)
 	}
 	b.api.HandleFunc("/automate/sessions/{file}", b.session)
+	b.api.HandleFunc("GET /automate/sessions/{id}/logs", serveText("a log of commands"))
 	b.api.HandleFunc("GET /automate/builds.json", b.builds)
 	b.api.HandleFunc("GET /automate/builds/{id}/sessions.json", b.sessions)
 	b.api.HandleFunc("GET /automate/plan.json", b.plan)
@@ -69,7 +70,7 @@ func (b browserStack) row(session webdrivertest.Session) object {
 		"device": nil, "os_version": b.option(session.Requested, "osVersion"),
 		"status": cmp.Or(mark.Status, execution), "browserstack_status": execution, "reason": mark.Reason,
 		"browser_url": b.URL + "/dashboard/" + session.ID, "video_url": b.URL + "/video/" + session.ID + "?token=signed",
-		"har_logs_url": nil,
+		"logs": b.URL + "/dashboard/" + session.ID + "/logs", "appium_logs_url": b.URL + "/turned-off", "har_logs_url": nil,
 	}
 	if p, ok := b.phone(session.Requested); ok {
 		row["device"], row["os"], row["os_version"] = p.model, strings.ToLower(p.os), p.version

@@ -74,6 +74,7 @@ func newCloud(adapter string, opts Options) *Cloud {
 
 // start serves with the hub's certificate, so Hub.TLSConfig trusts the cloud too.
 func (c *Cloud) start() *Cloud {
+	c.api.HandleFunc("GET /video/", serveText("a video"))
 	c.server = httptest.NewUnstartedServer(c)
 	if c.opts.Hub.PlainHTTP {
 		c.server.Start()
@@ -183,6 +184,10 @@ type object = map[string]any
 func writeJSON[T any](w http.ResponseWriter, value T) {
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(value)
+}
+
+func serveText(content string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, content) }
 }
 
 // text returns the string at a path of keys, or "".
