@@ -32,7 +32,7 @@ type Options struct {
 	// Caller is who the client is. The default is [DefaultCaller].
 	Caller panel.Caller
 	// First, if not nil, is the panel that browser_list opens in a workspace
-	// that never had one. It also fills in a browser_create that names neither
+	// that never had one, and for a plan that begins while none is open. It also fills in a browser_create that names neither
 	// a target nor a backend, and so describes the panel that is opened by a call
 	// which needs a browser before there is one.
 	First *panel.Request

@@ -58,7 +58,11 @@ type panelList struct {
 
 func list(c *call, _ struct{}) (panelList, error) {
 	if c.First != nil && (c.isPlan || !c.FirstForPlans) {
-		first, err := c.host.CreateFirst(c.Caller, *c.First)
+		create := c.host.CreateFirst
+		if c.isPlan && !c.hadPanel() { // on a shared host, the panels of earlier runs may have ended
+			create = c.host.CreateIfNone
+		}
+		first, err := create(c.Caller, *c.First)
 		if first != nil {
 			c.prefer(first)
 			err = c.awaitOpen(first, 0)

@@ -30,6 +30,13 @@ type usualPanel struct {
 
 func (c *call) isOpen(p *panel.Panel) bool { return p != nil && p.Info(c.Caller).Open() }
 
+// hadPanel reports whether the caller has opened or used one over this connection.
+func (c *call) hadPanel() bool {
+	c.usual.mu.Lock()
+	defer c.usual.mu.Unlock()
+	return c.usual.panel != nil
+}
+
 // prefer makes p the usual panel.
 func (c *call) prefer(p *panel.Panel) {
 	c.usual.mu.Lock()

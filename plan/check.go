@@ -82,6 +82,10 @@ func (k *checker) step(ctx context.Context, index int, step Step) error {
 		k.add(k.place("/tool"), "%s: unknown tool %.80q%s", k.label, step.Tool, suggestion)
 		return nil
 	}
+	if k.scope.leastSize(step.arguments()) > maxBytes {
+		k.add(k.place("/arguments"), "%s: with their variables the arguments are over the limit of 1 MiB", k.label)
+		return nil
+	}
 	before := len(k.lines)
 	k.value(step.arguments(), schema, "/arguments")
 	if len(k.lines) > before || k.more || !k.client.checksCalls() {

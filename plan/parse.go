@@ -88,7 +88,7 @@ func (p *parser) repeats(n *node, label string) {
 }
 
 func (p *parser) root(root *node) {
-	if !p.object(root, "the plan", "version", "variables", "steps", "project", "$schema") {
+	if !p.object(root, "the plan", "version", "name", "variables", "steps", "project", "$schema") {
 		return
 	}
 	p.repeats(root, "the plan")
@@ -97,6 +97,7 @@ func (p *parser) root(root *node) {
 	} else if number, _ := strconv.ParseFloat(string(version.raw), 64); number != formatVersion {
 		p.add(version, `version %.20s is not supported; it must be the number 1`, version.raw)
 	}
+	p.plan.Name = p.text(root.member("name"), "name")
 	p.variables(root.member("variables"))
 	switch steps := root.member("steps"); {
 	case steps == nil:
@@ -111,6 +112,14 @@ func (p *parser) root(root *node) {
 	if project := root.member("project"); !project.isNull() {
 		p.project(project)
 	}
+}
+
+// text returns a string that may be left out.
+func (p *parser) text(n *node, label string) string {
+	if !n.isNull() && !n.isString() {
+		p.add(n, "%s must be a string", label)
+	}
+	return n.text()
 }
 
 func (p *parser) variables(n *node) {
@@ -148,7 +157,7 @@ func variableProblem(value *node) (problem string) {
 func (p *parser) step(index int, n *node) {
 	step := Step{ID: n.member("id").text(), Tool: n.member("tool").text()}
 	label := stepLabel(index, step.ID)
-	if !p.object(n, label, "id", "tool", "arguments") {
+	if !p.object(n, label, "id", "tool", "arguments", "optional", "source") {
 		return
 	}
 	n.walk(func(n *node) { p.repeats(n, label) })
@@ -166,6 +175,7 @@ func (p *parser) step(index int, n *node) {
 	} else if !arguments.isNull() {
 		p.add(arguments, "%s: arguments must be an object", label)
 	}
+	step.Optional, step.Source = p.optional(n.member("optional"), n.member("arguments"), label), p.text(n.member("source"), label+": source")
 	p.earlier = append(p.earlier, step.ID)
 	p.source.steps[step.ID] = n
 	p.plan.Steps = append(p.plan.Steps, step)

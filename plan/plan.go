@@ -1,6 +1,7 @@
-// Package plan runs a JSON list of MCP tool calls as a durable job.
+// Package plan runs a list of MCP tool calls as a durable job. The list is
+// JSON, or a flow: the same steps in the YAML that people write by hand.
 //
-//	p, err := plan.Load("checkout.json")
+//	p, err := plan.Load("checkout.yaml")
 //	if err != nil {
 //		return err
 //	}
@@ -21,12 +22,12 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"maps"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/flow"
 	"github.com/horizon-browser/sdk/internal/textfile"
 )
 
@@ -45,7 +46,10 @@ const (
 type Plan struct {
 	// Version is 1.
 	Version int `json:"version"`
-	// Variables are the literals that {"$var": "name"} stands for.
+	// Name is the plan's in reports. A flow always has one.
+	Name string `json:"name,omitempty"`
+	// Variables are the literals that {"$var": "name"} stands for. A flow has
+	// none here, as its own are part of its steps; see [Plan.Set].
 	Variables map[string]json.RawMessage `json:"variables,omitempty"`
 	Steps     []Step                     `json:"steps"`
 	Project   *Projection                `json:"project,omitempty"`
@@ -61,6 +65,11 @@ type Step struct {
 	// Arguments is a JSON object. At any depth, {"$var": "name"} stands for a
 	// variable and {"$ref": "id#/pointer"} for part of an earlier step's result.
 	Arguments json.RawMessage `json:"arguments,omitempty"`
+	// Optional passes over the step if its element does not show within a
+	// second, or within its timeout_millis if it has one.
+	Optional bool `json:"optional,omitempty"`
+	// Source is where a flow's step was written, as "file:line:column".
+	Source string `json:"source,omitempty"`
 }
 
 // A Projection writes part of a result to a file in the job's folder.
@@ -84,7 +93,7 @@ var schema string
 // Schema returns the JSON Schema of a plan file, for editors.
 func Schema() []byte { return []byte(schema) }
 
-// Load reads the plan in a file.
+// Load reads the plan in a file. One that ends in .yaml or .yml is a flow.
 func Load(path string) (*Plan, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -95,7 +104,8 @@ func Load(path string) (*Plan, error) {
 }
 
 // Read reads a plan of at most 1 MiB. The error lists each fault with its
-// line, column and step.
+// line, column and step. A text with a line "steps:" is a flow, whose includes
+// are found from the working directory.
 func Read(r io.Reader) (*Plan, error) { return read(r, "plan") }
 
 func read(r io.Reader, name string) (*Plan, error) {
@@ -104,6 +114,10 @@ func read(r io.Reader, name string) (*Plan, error) {
 		return nil, fault.Errorf(ErrInvalid, "%s %w", name, err)
 	} else if err != nil {
 		return nil, fault.Errorf(ErrInvalid, "cannot read the plan: %w", err)
+	}
+	// JSON is YAML too, and a plan may have any name.
+	if flow.Resembles(text) || flow.HasExtension(name) && !json.Valid(text) {
+		return readFlow(name, text)
 	}
 	return parse(&source{name: name, text: text})
 }
@@ -135,13 +149,15 @@ func (p *Plan) Encode() ([]byte, error) {
 
 // Set gives a declared variable another value. If the variable is a string,
 // value is taken as it is, so "007" stays text; otherwise value is JSON.
+// A flow's variables are all text, and its Steps are compiled anew.
 func (p *Plan) Set(name, value string) error {
-	old, declared := p.Variables[name]
-	if !declared {
-		return fault.Errorf(ErrInvalid, "the plan has no variable %q%s", name, hint(name, slices.Sorted(maps.Keys(p.Variables))))
+	if !slices.Contains(p.declared(), name) {
+		return fault.Errorf(ErrInvalid, "the plan has no variable %q%s", name, hint(name, p.declared()))
+	} else if p.flow() != nil {
+		return p.setInFlow(name, value)
 	}
 	encoded := json.RawMessage(value)
-	if strings.HasPrefix(strings.TrimSpace(string(old)), `"`) {
+	if strings.HasPrefix(strings.TrimSpace(string(p.Variables[name])), `"`) {
 		encoded = quote(value)
 	}
 	parsed, err := parseNode(encoded)

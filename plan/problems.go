@@ -18,6 +18,9 @@ type source struct {
 	name  string
 	text  []byte
 	steps map[string]*node // by id
+	// For a flow, text is what it was compiled to, and explain places a message in its own files.
+	flow    *compiledFlow
+	explain func(offset int, message string) string
 }
 
 // problems collects what is wrong with a plan, so that one run reports it all.
@@ -34,7 +37,9 @@ func (p *problems) add(at *node, format string, args ...any) {
 		return
 	}
 	message := fmt.Sprintf(format, args...)
-	if at != nil && p.source.name != "" {
+	if at != nil && p.source.explain != nil {
+		message = p.source.explain(at.offset, message)
+	} else if at != nil && p.source.name != "" {
 		before := p.source.text[:at.offset]
 		line := 1 + bytes.Count(before, []byte("\n"))
 		column := 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])

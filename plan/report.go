@@ -25,6 +25,8 @@ type Report struct {
 	Observability Observability     `json:"observability"`
 	Projection    *ProjectionResult `json:"projection,omitempty"`
 
+	// Name is the plan's.
+	Name   string `json:"name,omitempty"`
 	Target string `json:"target,omitempty"`
 	// Skipped lists the steps that a resume passed over, and NotRun those that
 	// have no outcome because the job stopped.
@@ -48,6 +50,10 @@ type StepResult struct {
 	Result        json.RawMessage `json:"result,omitempty"`
 	Error         string          `json:"error,omitempty"`
 	ElapsedMillis int64           `json:"elapsed_millis"`
+	// PassedOver says that an optional step was not called, as its element did not show. It is OK.
+	PassedOver bool `json:"passed_over,omitempty"`
+	// Source is the step's.
+	Source string `json:"source,omitempty"`
 }
 
 // A ProjectionResult describes the file that a [Projection] wrote.

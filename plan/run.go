@@ -38,7 +38,7 @@ func (r *Runner) newRun(p *Plan, target string) *run {
 	return &run{
 		runner: r, plan: p, start: time.Now(),
 		scope:  scope{variables: p.Variables, results: map[string]*node{}},
-		report: &Report{Version: formatVersion, Target: target, Steps: []StepResult{}},
+		report: &Report{Version: formatVersion, Name: p.Name, Target: target, Steps: []StepResult{}},
 	}
 }
 
@@ -66,10 +66,10 @@ func (x *run) execute(actions, files context.Context) error {
 
 func (x *run) step(actions, files context.Context) error {
 	index, step := x.next, x.plan.Steps[x.next]
-	label := stepLabel(index, step.ID)
+	label := step.label(index)
 	args, err := x.scope.arguments(step)
 	if err != nil {
-		x.record(StepResult{ID: step.ID, Tool: step.Tool, Error: err.Error()})
+		x.record(StepResult{ID: step.ID, Tool: step.Tool, Source: step.Source, Error: err.Error()})
 		return fault.Errorf(ErrStepFailed, "%s was not called: %w", label, err)
 	}
 	x.completeArguments(step, args)
@@ -82,8 +82,9 @@ func (x *run) step(actions, files context.Context) error {
 	}
 
 	start := time.Now()
-	value, waiting, err := x.client.callWatching(actions, step.Tool, args, x.tell)
-	result := StepResult{ID: step.ID, Tool: step.Tool, OK: err == nil, ElapsedMillis: time.Since(start).Milliseconds()}
+	result := StepResult{ID: step.ID, Tool: step.Tool, Source: step.Source}
+	value, waiting, err := x.call(actions, step, args, &result)
+	result.OK, result.ElapsedMillis = err == nil, time.Since(start).Milliseconds()
 	if err != nil && actions.Err() != nil && waiting != nil {
 		x.job.state.Checkpoint.Intent = nil
 		return fmt.Errorf("%w, and %s did not run: it was %w", stopReason(actions, nil), label, waiting)
@@ -112,6 +113,22 @@ func (x *run) step(actions, files context.Context) error {
 		return fmt.Errorf("%s ran, but: %w", label, err)
 	}
 	return nil
+}
+
+// call makes the step's call, unless it marks the result as passed over.
+func (x *run) call(ctx context.Context, step Step, args arguments, result *StepResult) (value *node, waiting, err error) {
+	if step.Optional {
+		if result.PassedOver, waiting, err = x.lookFor(ctx, args); result.PassedOver {
+			return x.passedOver(ctx, args), nil, nil
+		} else if err != nil {
+			return nil, waiting, err
+		}
+	}
+	value, waiting, err = x.client.callWatching(ctx, step.Tool, args, x.tell)
+	if step.leftPageUnloaded(args, value) {
+		err = errNotLoaded
+	}
+	return value, waiting, err
 }
 
 // note tells the user now, and in the report.

@@ -42,6 +42,17 @@ func (s *scope) lookup(ref string) (*node, error) {
 
 var errArgumentsTooLarge = errors.New("the resolved arguments are over the limit of 1 MiB")
 
+// leastSize returns the length of n once it is resolved, if each $ref selects next to nothing.
+func (s *scope) leastSize(n *node) int {
+	size := len(n.compact())
+	n.walk(func(n *node) {
+		if n.isSubstitution() {
+			size += max(len(s.variables[n.member("$var").text()]), 1) - len(n.compact())
+		}
+	})
+	return size
+}
+
 // resolve returns n with its substitutions made.
 func (s *scope) resolve(n *node) (json.RawMessage, error) {
 	var out bytes.Buffer

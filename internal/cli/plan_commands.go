@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -182,7 +183,11 @@ func (a *app) runPlan(ctx context.Context, flags *jobFlags, p *plan.Plan, path s
 func (a *app) showEvent(e plan.Event) {
 	line := e.Note
 	if step := e.Step; step != nil {
-		line = fmt.Sprintf("[%d/%d] %s %s %s %v", e.Number, e.Total, step.ID, step.Tool, passedOrFailed(step.OK), elapsed(step.ElapsedMillis))
+		outcome := passedOrFailed(step.OK)
+		if step.PassedOver {
+			outcome = "passed over, as its element did not show in"
+		}
+		line = fmt.Sprintf("[%d/%d] %s %s %s %v", e.Number, e.Total, step.ID, cmp.Or(step.Source, step.Tool), outcome, elapsed(step.ElapsedMillis))
 	}
 	if e.Target != "" {
 		line = e.Target + ": " + line

@@ -4,6 +4,7 @@
 package toolspec
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -58,6 +59,11 @@ func byName(lists map[Kind]string) map[string]Kind {
 
 // KindOf returns the kind of the argument of that name.
 func KindOf(name string) Kind { return kinds[name] }
+
+// NamesElement reports whether an argument is one of those that together name an element.
+func NamesElement(name string) bool {
+	return slices.Contains([]string{"ref", "selector", "role", "name", "frame", "test_id", "has_text", "partial", "nth", "within"}, name)
+}
 
 // Show returns as much of an argument's text as is safe to keep.
 func (k Kind) Show(text string) string {

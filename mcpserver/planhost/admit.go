@@ -2,6 +2,7 @@ package planhost
 
 import (
 	"encoding/json"
+	"fmt"
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
@@ -15,15 +16,19 @@ func admit(host *panel.Host, p *plan.Plan, target string) error {
 		return fault.Errorf(plan.ErrInvalid, "%w", err)
 	}
 	for i, step := range p.Steps {
+		label := fmt.Sprintf("step %d (%s)", i+1, step.ID)
+		if step.Source != "" {
+			label = step.Source + ": " + label
+		}
 		switch step.Tool {
 		case "browser_act":
 			name := textArgument(p, step, "secret")
 			if _, err := host.Secret(name); err != nil && name != "" {
-				return fault.Errorf(plan.ErrInvalid, "step %d (%s) types the secret %.80q; allow it with --secret NAME=ORIGIN, or in panel.Options.Secrets", i+1, step.ID, name)
+				return fault.Errorf(plan.ErrInvalid, "%s types the secret %.80q; allow it with --secret NAME=ORIGIN, or in panel.Options.Secrets", label, name)
 			}
 		case "browser_create":
 			if err := host.CheckTarget(textArgument(p, step, "target")); err != nil {
-				return fault.Errorf(plan.ErrInvalid, "step %d (%s): %w", i+1, step.ID, err)
+				return fault.Errorf(plan.ErrInvalid, "%s: %w", label, err)
 			}
 		}
 	}
