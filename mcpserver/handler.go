@@ -173,6 +173,7 @@ func (c *call) start(start starter, on timed, action panel.Action, do func(conte
 	defer giveUp.Stop()
 	started := start(p, ctx, c.Caller, action, func(ctx context.Context, b *browser.Browser) error {
 		giveUp.Stop()
+		c.beginHearing(b.State())
 		ctx, cancel := context.WithTimeout(ctx, c.limit(millis(on.TimeoutMillis)))
 		defer cancel()
 		return do(ctx, b)

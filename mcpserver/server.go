@@ -75,6 +75,7 @@ type toolset struct {
 	host *panel.Host
 	Options
 	usual usualPanel
+	heard heard
 }
 
 func newToolset(host *panel.Host, opts Options) *toolset {

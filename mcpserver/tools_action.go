@@ -28,6 +28,7 @@ type observed struct {
 
 // effects are what an action did beyond its own result.
 type effects struct {
+	news
 	Changes *string `json:"changes,omitempty"`
 	// ChangesError says why there are no Changes. The action itself succeeded.
 	ChangesError string       `json:"changes_error,omitempty"`
@@ -37,7 +38,7 @@ type effects struct {
 	Synthetic bool `json:"synthetic,omitempty"`
 }
 
-func (o observed) effects(ctx context.Context, b *browser.Browser) effects {
+func (c *call) effects(ctx context.Context, b *browser.Browser, o observed) effects {
 	state := b.State()
 	e := effects{NewTabs: state.NewTabs, Synthetic: state.Synthetic}
 	if o.Observe && state.Dialog == nil {
@@ -47,7 +48,8 @@ func (o observed) effects(ctx context.Context, b *browser.Browser) effects {
 			e.Changes = &changes
 		}
 	}
-	e.Dialog = b.State().Dialog
+	state = b.State()
+	e.news, e.Dialog = c.news(state), state.Dialog
 	return e
 }
 
@@ -79,7 +81,7 @@ func navigate(c *call, in navigateArguments) (navigated, error) {
 	out := navigated{receipt: &c.receipt}
 	err := c.act(in.timed, panel.Action{Type: "navigate", Destination: in.URL}, func(ctx context.Context, b *browser.Browser) (err error) {
 		if out.Navigation, err = b.Navigate(ctx, in.URL, page.Milestone(in.Wait)); err == nil {
-			out.effects = in.effects(ctx, b)
+			out.effects = c.effects(ctx, b, in.observed)
 		}
 		return err
 	})
@@ -119,7 +121,7 @@ func act(c *call, in actArguments) (acted, error) {
 	err := c.act(in.timed, in.Audit(), func(ctx context.Context, b *browser.Browser) (err error) {
 		c.noteStable(ctx, b, append(in.Refs(), in.To.Refs()...))
 		if out.Result, err = in.Run(ctx, c.host, b.Page); err == nil {
-			out.TypedPrivate, out.effects = c.typedPrivate(b, in.Value), in.effects(ctx, b)
+			out.TypedPrivate, out.effects = c.typedPrivate(b, in.Value), c.effects(ctx, b, in.observed)
 		}
 		return err
 	})
@@ -157,7 +159,7 @@ func fillForm(c *call, in formArguments) (acted, error) {
 			return err
 		}
 		out.TypedPrivate = slices.ContainsFunc(fields, func(field page.Field) bool { return c.typedPrivate(b, &field.Value) })
-		out.effects = in.effects(ctx, b)
+		out.effects = c.effects(ctx, b, in.observed)
 		return nil
 	})
 	return out, err

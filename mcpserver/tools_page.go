@@ -90,6 +90,9 @@ func snapshot(c *call, in snapshotArguments) (*mcp.CallToolResult, error) {
 			c.noteStable(ctx, b, in.Refs())
 			outline.Outline, err = b.Outline(ctx, page.OutlineOptions{MaxBytes: in.MaxBytes, Cursor: in.Cursor, Search: in.Search, Scope: in.Target()})
 		}
+		if err == nil && in.Cursor == "" {
+			c.heardPlace(b.State())
+		}
 		return err
 	})
 	switch {

@@ -47,7 +47,9 @@ func answerDialog(c *call, in dialogArguments) (answered, error) {
 		} else {
 			dialog, err = b.DismissDialog(ctx)
 		}
-		out.Message, out.Dialog = dialog.Text, b.State().Dialog
+		if err == nil {
+			out.Message, out.Dialog, out.news = dialog.Text, b.State().Dialog, c.news(b.State())
+		}
 		return err
 	})
 	return out, err
@@ -83,6 +85,7 @@ type tabList struct {
 	// Tab is the one that was opened or selected.
 	Tab    *page.Tab `json:"tab,omitempty"`
 	Closed bool      `json:"closed,omitempty"`
+	news
 }
 
 func tabs(c *call, in tabArguments) (tabList, error) {
@@ -99,6 +102,9 @@ func tabs(c *call, in tabArguments) (tabList, error) {
 			out.Closed, err = true, b.CloseTab(ctx, in.TabID)
 		default:
 			out.Tabs, err = b.Tabs(ctx)
+		}
+		if err == nil {
+			out.news = c.news(b.State())
 		}
 		return err
 	})

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/redact"
@@ -77,6 +78,7 @@ type consoleBuffer struct {
 	mu       sync.Mutex
 	last     uint64
 	messages []ConsoleMessage
+	errors   atomic.Int64
 }
 
 func (b *consoleBuffer) add(params json.RawMessage, mask func(string) string) {
@@ -101,6 +103,9 @@ func (b *consoleBuffer) add(params json.RawMessage, mask func(string) string) {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if message.Level == "error" {
+		b.errors.Add(1)
+	}
 	b.last++
 	message.Sequence = b.last
 	b.messages = append(b.messages, message)
@@ -111,6 +116,7 @@ func (b *consoleBuffer) clear() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.last, b.messages = 0, nil
+	b.errors.Store(0)
 }
 
 func (b *consoleBuffer) read(opts ConsoleOptions) ConsoleLog {

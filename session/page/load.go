@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/url"
 	"regexp"
 	"strings"
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/originhttp"
 	"github.com/horizon-browser/sdk/session/page/internal/script"
 	"github.com/horizon-browser/sdk/webdriver"
 )
@@ -108,5 +110,17 @@ func unreachable(what, driverWords string) error {
 	if match := networkErrorPattern.FindStringSubmatch(driverWords); match != nil {
 		cause = " (" + cmp.Or(match[1], match[0]) + ")"
 	}
-	return fault.Errorf(ErrNavigationFailed, "%s could not be loaded%s; check the address, and that the browser's network can reach it", what, cause)
+	advice := "; check the address, and that the browser's network can reach it"
+	if !strings.Contains(strings.ToLower(cause), "cert") { // else the server does speak TLS
+		advice += plainHTTPAdvice(what)
+	}
+	return fault.Errorf(ErrNavigationFailed, "%s could not be loaded%s%s", what, cause, advice)
+}
+
+// plainHTTPAdvice is for a development server, which seldom has the https:// that an address without a scheme gets.
+func plainHTTPAdvice(address string) string {
+	if u, err := url.Parse(address); err != nil || u.Scheme != "https" || !originhttp.IsLoopback(u) {
+		return ""
+	}
+	return "; an address without a scheme gets https://, so try http" + strings.TrimPrefix(address, "https")
 }

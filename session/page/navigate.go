@@ -167,7 +167,7 @@ func navigate(ctx context.Context, b *browser, nav *Navigation) error {
 		if load.timedOut {
 			return nil
 		}
-		return fault.Errorf(ErrNavigationFailed, "%s gave no page, so the old one stays: it is a download, has no content or cannot be reached", redact.URL(nav.RequestedURL))
+		return fault.Errorf(ErrNavigationFailed, "%s gave no page, so the old one stays: it is a download, has no content or cannot be reached%s", redact.URL(nav.RequestedURL), plainHTTPAdvice(redact.URL(nav.RequestedURL)))
 	}
 	state := b.known.report(b.secrets)
 	nav.CommittedURL, nav.Title, nav.Status = &state.URL, &state.Title, load.Status

@@ -58,6 +58,8 @@ type outlines struct {
 	paged []outline.Line
 	head  Outline
 	count int
+	// scrolled says that a scroll or a swipe has come since the last look.
+	scrolled bool
 }
 
 func outlineBytes(maxBytes int) (int, error) {

@@ -63,6 +63,7 @@ func (s *scroll) validate() error {
 
 // prepare mostly sends nothing: the script that scrolls also waits for the target.
 func (s *scroll) prepare(ctx context.Context, b *browser) (_ input, err error) {
+	b.outlines.scrolled = true
 	args, op := s.args, scrollArea
 	if args.Pages {
 		op = swipeByScript
@@ -141,6 +142,7 @@ func (s *swipe) validate() error {
 }
 
 func (s *swipe) prepare(ctx context.Context, b *browser) (input, error) {
+	b.outlines.scrolled = true
 	way := directions[s.direction]
 	touch, err := probeTouch(ctx, b)
 	if err != nil {

@@ -9,6 +9,10 @@ import (
 type State struct {
 	URL   string `json:"url"`
 	Title string `json:"title"`
+	// Tab is the id of the current tab. It is empty until the page has changed tabs.
+	Tab string `json:"tab,omitempty"`
+	// ConsoleErrors counts the errors that [Page.Console] has had so far, where the browser tells of them.
+	ConsoleErrors int `json:"console_errors,omitempty"`
 	// Dialog is the dialog that is known to be open.
 	Dialog *Dialog `json:"dialog,omitempty"`
 	// NewTabs are the ids of the tabs that the last command opened.
@@ -21,7 +25,11 @@ type State struct {
 }
 
 // State returns what is known without a request, even while a command runs.
-func (p *Page) State() State { return p.known.report(p.secrets) }
+func (p *Page) State() State {
+	state := p.known.report(p.secrets)
+	state.ConsoleErrors = int(p.monitor.console.errors.Load())
+	return state
+}
 
 // known holds what can be read while a command runs.
 type known struct {

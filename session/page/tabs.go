@@ -101,7 +101,7 @@ func switchTab(ctx context.Context, b *browser, handle string) error {
 	b.tabs.current = handle
 	b.scripts.TabSwitched()
 	b.dialogs.mayOpen()
-	b.known.setState(func(s *State) { s.URL, s.Title, s.Dialog = "", "", nil })
+	b.known.setState(func(s *State) { s.Tab, s.URL, s.Title, s.Dialog = b.tabs.id(handle), "", "", nil })
 	return b.surroundings.enterTab(ctx, b)
 }
 
