@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -21,7 +22,7 @@ import (
 func fileTools() []tool {
 	return []tool{
 		define("downloads", readsWorld, "List a local browser's downloads.", downloads),
-		define("storage", destructive, "Save the page's login (cookies and storage) to a file in the working directory, or load one; then navigate.", storage),
+		define("storage", destructive, "Save the page's login (cookies and storage) to a file in the working directory, or load one; then navigate. reset clears it, and the tabs.", storage),
 	}
 }
 
@@ -99,12 +100,22 @@ func (c *call) attach(download page.Download) (mcp.Content, error) {
 
 type storageArguments struct {
 	timed
-	Operation string `json:"operation" required:"" enum:"save load"`
-	Path      string `json:"path" required:"" bytes:"4096"`
+	Operation string `json:"operation" required:"" enum:"save load reset"`
+	Path      string `json:"path" bytes:"4096"`
+}
+
+func (in *storageArguments) check() error {
+	if (in.Operation == "reset") != (in.Path == "") {
+		return invalid("path is required to save or load, and reset takes none")
+	}
+	return nil
 }
 
 // confine checks only the folder, since a plan is checked before its earlier steps have saved the file.
 func (in *storageArguments) confine(host *panel.Host) error {
+	if in.Path == "" {
+		return nil
+	}
 	dir, name := filepath.Split(in.Path)
 	if !filepath.IsLocal(name) || name == "." {
 		return invalid("path must name a file")
@@ -117,12 +128,17 @@ func (in *storageArguments) confine(host *panel.Host) error {
 type stored struct {
 	*receipt
 	Operation string `json:"operation"`
-	Path      string `json:"path"`
+	Path      string `json:"path,omitempty"`
 	page.StorageSummary
+	// ExpiresInSeconds tells whoever resets a device whether it will last for another test.
+	ExpiresInSeconds *int `json:"expires_in_seconds,omitempty"`
 }
 
 func storage(c *call, in storageArguments) (stored, error) {
 	out := stored{receipt: &c.receipt, Operation: in.Operation, Path: in.Path}
+	if in.Operation == "reset" {
+		return reset(c, in.timed, out)
+	}
 	record := panel.Action{Type: "storage", Operation: in.Operation, Paths: []string{in.Path}}
 	err := c.act(in.timed, record, func(ctx context.Context, b *browser.Browser) (err error) {
 		if in.Operation == "save" {
@@ -134,6 +150,16 @@ func storage(c *call, in storageArguments) (stored, error) {
 			out.StorageSummary, err = b.LoadStorage(ctx, saved)
 		}
 		return err
+	})
+	return out, err
+}
+
+func reset(c *call, on timed, out stored) (stored, error) {
+	err := c.act(on, panel.Action{Type: "storage", Operation: out.Operation}, func(ctx context.Context, b *browser.Browser) error {
+		if device := b.Session(); device != nil {
+			out.ExpiresInSeconds = new(int(time.Until(device.Deadline()).Seconds()))
+		}
+		return b.Reset(ctx)
 	})
 	return out, err
 }

@@ -44,22 +44,25 @@ func (r *Runner) open(ctx context.Context, p *Plan, first int, target string) (*
 	if err != nil {
 		return nil, err
 	}
-	k := &checker{client: c, scope: scope{variables: p.Variables}, problems: problems{source: p.source}}
-	if k.source == nil {
-		k.source = &source{}
-	}
-	for i := first; i < len(p.Steps) && err == nil; i++ {
-		err = k.step(ctx, i, p.Steps[i])
-	}
-	if err == nil {
-		k.target(p, target)
-		err = k.err()
-	}
-	if err != nil {
+	if err := c.check(ctx, p, first, target); err != nil {
 		c.close(ctx)
 		return nil, err
 	}
 	return c, nil
+}
+
+func (c *client) check(ctx context.Context, p *Plan, first int, target string) error {
+	k := &checker{client: c, scope: scope{variables: p.Variables}, problems: problems{source: p.source}}
+	if k.source == nil {
+		k.source = &source{}
+	}
+	for i := first; i < len(p.Steps); i++ {
+		if err := k.step(ctx, i, p.Steps[i]); err != nil {
+			return err
+		}
+	}
+	k.target(p, target)
+	return k.err()
 }
 
 type checker struct {

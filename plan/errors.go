@@ -18,6 +18,8 @@ var (
 	ErrServer error = fault.Code("server_unavailable")
 	// ErrRelease means that a browser of the job could not be closed.
 	ErrRelease error = fault.Code("release_failed")
+	// ErrSeriesStopped means that a [Series] did not run a plan, since an earlier one could not get or give back its device.
+	ErrSeriesStopped error = fault.Code("series_stopped")
 	// ErrStorage means that a job's files could not be written or read.
 	ErrStorage error = fault.Code("job_storage_failed")
 	// ErrUnknownJob means that no job has the given id.

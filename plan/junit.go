@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"io"
@@ -64,7 +65,7 @@ func WriteJUnit(w io.Writer, name string, reports ...*Report) error {
 
 func (r *Report) junit(name string) junitSuite {
 	seconds := func(millis int64) string { return fmt.Sprintf("%.3f", float64(millis)/1000) }
-	suite := junitSuite{Name: name + "." + r.browserName(), ID: r.JobID, Time: seconds(r.ElapsedMillis)}
+	suite := junitSuite{Name: cmp.Or(r.Name, name) + "." + r.browserName(), ID: r.JobID, Time: seconds(r.ElapsedMillis)}
 	add := func(id string, millis int64, c junitCase) {
 		c.Class, c.Name, c.Time = suite.Name, id, seconds(millis)
 		suite.Cases = append(suite.Cases, c)

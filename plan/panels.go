@@ -100,7 +100,7 @@ func verdict(passed bool) []byte {
 // release closes the run's browsers, and tells their provider the outcome. It
 // goes on after a cancellation or the deadline, since a device is billed.
 func (x *run) release(ctx context.Context, outcome error) error {
-	if x.runner.Shared || len(x.panels.open) == 0 && !x.panels.unnamed || x.client.tools["browser_close"] == nil {
+	if x.runner.Shared || x.keepsPanels || len(x.panels.open) == 0 && !x.panels.unnamed || x.client.tools["browser_close"] == nil {
 		return nil
 	}
 	if ctx.Err() != nil {

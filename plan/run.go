@@ -30,6 +30,8 @@ type run struct {
 	report *Report
 	next   int // index of the first step that has no outcome
 	start  time.Time
+	// keepsPanels leaves their release to a [Series].
+	keepsPanels bool
 	// screenshot is the PNG of report.Evidence.
 	screenshot []byte
 }
@@ -45,6 +47,7 @@ func (r *Runner) newRun(p *Plan, target string) *run {
 func (x *run) emit(event Event) {
 	if x.runner.OnEvent != nil {
 		event.JobID, event.Target, event.Total = x.job.state.JobID, x.report.Target, len(x.plan.Steps)
+		event.Name = x.plan.Name
 		x.runner.OnEvent(event)
 	}
 }

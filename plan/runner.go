@@ -43,6 +43,8 @@ type Runner struct {
 // An Event is a step that has ended, or a note.
 type Event struct {
 	JobID, Target string
+	// Name is the plan's.
+	Name string
 	// Step is number Number, from 1, of Total. It is nil for a note.
 	Step          *StepResult
 	Number, Total int
@@ -74,12 +76,16 @@ func (r *Runner) Run(ctx context.Context, p *Plan, target string) (*Report, erro
 	} else if outcome = stopReason(actions, outcome); errors.Is(outcome, ErrInvalid) {
 		return nil, outcome
 	}
+	return x.begin(ctx, actions, outcome)
+}
 
+// begin publishes the job and runs it, unless it has an outcome already.
+func (x *run) begin(ctx, actions context.Context, outcome error) (_ *Report, err error) {
 	files, stop := grace.Extend(ctx)
 	defer stop()
-	state := State{Target: target}
-	r.lease(actions, &state)
-	if x.job, err = r.Jobs.publish(files, p, state); err != nil {
+	state := State{Target: x.report.Target}
+	x.runner.lease(actions, &state)
+	if x.job, err = x.runner.Jobs.publish(files, x.plan, state); err != nil {
 		return nil, stopReason(ctx, err)
 	}
 	defer x.job.lock.Close()

@@ -22,6 +22,8 @@ type server struct {
 	runner *plan.Runner
 	// before runs ahead of each call, and fails it by returning an error.
 	before func(ctx context.Context, tool string) error
+	// keepsPanel makes browser_list open a panel only when there is none.
+	keepsPanel bool
 
 	mu     sync.Mutex
 	calls  []string // "tool arguments"
@@ -40,6 +42,7 @@ var toolSchemas = map[string]string{
 	"browser_navigate":   `{"panel_id":{"type":"string"},"url":{"type":"string"}},"required":["panel_id","url"]`,
 	"browser_act":        `{"panel_id":{"type":"string"},"action":{"enum":["click","fill"]},"ref":{"type":"string"},"selector":{"type":"string"},"count":{"type":"integer","maximum":3}}`,
 	"browser_http_auth":  `{"username":{"type":"string"},"password":{"type":"string"}}`,
+	"browser_storage":    `{"panel_id":{"type":"string"},"operation":{"type":"string"}}`,
 	"echo":               `{"value":true}`,
 }
 
@@ -103,7 +106,9 @@ func (s *server) answer(ctx context.Context, call *mcp.CallToolParamsRaw) (strin
 	}
 	switch call.Name {
 	case "browser_list":
-		s.issued++
+		if !s.keepsPanel || len(s.panels) == 0 {
+			s.issued++
+		}
 		s.panels[fmt.Sprint("p", s.issued)] = true
 		return fmt.Sprintf(`{"panels":[{"panel_id":"p%d"}]}`, s.issued), nil
 	case "browser_close":

@@ -44,6 +44,8 @@ func (f *jobFlags) checkOutputs(planPath string) error {
 	return checkOutputs(planPath, f.output, f.junit)
 }
 
+var schemas = map[string]func() []byte{"": plan.Schema, "plan": plan.Schema, "flow": plan.FlowSchema}
+
 func (a *app) runCommand() *cobra.Command {
 	var (
 		flags         jobFlags
@@ -51,56 +53,60 @@ func (a *app) runCommand() *cobra.Command {
 		check, schema bool
 	)
 	cmd := &cobra.Command{
-		Use:   "run PLAN",
-		Short: "Run a JSON plan, from a file or - for stdin",
-		Long: `Run a JSON plan, from a file or - for stdin.
+		Use:   "run FILE|FOLDER...",
+		Short: "Run flows (.yaml) or JSON plans, from files, a folder, or - for stdin",
+		Long: `Run flows (.yaml) or JSON plans, from files, a folder, or - for stdin.
 
-The whole plan is checked first, and it stops at the first failed step. The
-report goes to stdout and progress to stderr. With several --target flags the
-plan runs on all at once, within each provider's quota.
+Everything is checked first, and each file stops at its first failed step. The
+report goes to stdout and progress to stderr. Several files share one browser,
+which is reset between them. With several --target flags they run on all at
+once, within each provider's quota.
 
 Exit codes: 0 passed, 1 failed, 2 invalid input, 124 out of time, 130 cancelled.`,
-		Example: `  horizon-browser run checkout.json --check
-  horizon-browser run checkout.json --var url=http://localhost:8080 --emulate phone
-  horizon-browser run checkout.json --target ios_phone --target pixel --junit junit.xml`,
+		Example: `  horizon-browser run checkout.yaml --check
+  horizon-browser run checkout.yaml --var base=http://localhost:8080 --emulate phone
+  horizon-browser run flows --target ios_phone --target pixel --junit junit.xml
+  horizon-browser run --schema flow`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if schema {
-				return cobra.NoArgs(cmd, args)
+			if !schema {
+				return cobra.MinimumNArgs(1)(cmd, args)
 			}
-			return cobra.ExactArgs(1)(cmd, args)
+			if schemas[strings.Join(args, " ")] == nil {
+				return errors.New("--schema takes the word flow, or nothing for a plan")
+			}
+			return nil
 		},
 		RunE: a.withQueuedStderr(func(ctx context.Context, args []string) error {
 			if schema {
-				_, err := a.stdout.Write(plan.Schema())
+				_, err := a.stdout.Write(schemas[strings.Join(args, " ")]())
 				return err
 			}
-			p, err := a.readPlan(ctx, args[0], variables)
+			plans, err := a.readPlans(ctx, args, variables)
 			if err != nil {
 				return err
 			}
 			flags.preferShared = true
-			if check {
-				return a.checkPlan(ctx, &flags, p)
+			switch {
+			case check:
+				return a.checkPlans(ctx, &flags, plans)
+			case isSuite(args):
+				return a.runSuite(ctx, &flags, plans, args)
 			}
-			return a.runPlan(ctx, &flags, p, args[0])
+			return a.runPlan(ctx, &flags, plans[0], args[0])
 		}),
 	}
 	flags.add(cmd)
-	cmd.Flags().StringArrayVar(&variables, "var", nil, "set one of the plan's variables, given as `NAME=VALUE`")
-	cmd.Flags().BoolVar(&check, "check", false, "check the plan and stop; no browser or job is created")
-	cmd.Flags().BoolVar(&schema, "schema", false, "print the JSON Schema of a plan and stop")
+	cmd.Flags().StringArrayVar(&variables, "var", nil, "set a variable that a file declares, given as `NAME=VALUE`")
+	cmd.Flags().BoolVar(&check, "check", false, "check the files and stop; no browser or job is created")
+	cmd.Flags().BoolVar(&schema, "schema", false, "print the JSON Schema of a plan, or with the word flow that of a flow, and stop")
 	return cmd
 }
 
-// readPlan gives up on Ctrl-C, since stdin may stay open for ever.
-func (a *app) readPlan(ctx context.Context, path string, variables []string) (*plan.Plan, error) {
-	var p *plan.Plan
+// readPlans gives up on Ctrl-C, since stdin may stay open for ever.
+func (a *app) readPlans(ctx context.Context, paths, variables []string) (plan.Suite, error) {
+	var plans plan.Suite
 	err := grace.Do(ctx, func() (err error) {
-		if path == "-" {
-			p, err = plan.Read(a.stdin)
-		} else {
-			p, err = plan.Load(path)
-		}
+		plans, err = a.loadPlans(paths)
 		return err
 	})
 	if ctx.Err() != nil {
@@ -113,11 +119,11 @@ func (a *app) readPlan(ctx context.Context, path string, variables []string) (*p
 		if !ok {
 			return nil, fault.Errorf(errUsage, "--var takes NAME=VALUE, such as url=https://shop.example.net")
 		}
-		if err := p.Set(name, value); err != nil {
+		if err := plans.Set(name, value); err != nil {
 			return nil, err
 		}
 	}
-	return p, nil
+	return plans, nil
 }
 
 // withRunner has closed the host, and so released every device, when it returns.
@@ -138,14 +144,20 @@ func (f *jobFlags) targetsOrLocal() []string {
 	return f.targets
 }
 
-func (a *app) checkPlan(ctx context.Context, flags *jobFlags, p *plan.Plan) error {
+func (a *app) checkPlans(ctx context.Context, flags *jobFlags, plans plan.Suite) error {
 	return a.withRunner(ctx, flags, func(_ *host, runner *plan.Runner) error {
 		for _, target := range flags.targetsOrLocal() {
-			if err := runner.Check(ctx, p, target); err != nil {
+			var errs []error
+			for _, p := range plans {
+				errs = append(errs, runner.Check(ctx, p, target))
+			}
+			if err := errors.Join(errs...); err != nil {
 				return err
 			}
 		}
-		fmt.Fprintln(a.stderr, "The plan is valid.")
+		for _, p := range plans {
+			fmt.Fprintln(a.stderr, printable(cmp.Or(p.Name, "The plan")), "is valid.")
+		}
 		return nil
 	})
 }
@@ -158,7 +170,7 @@ func (a *app) runPlan(ctx context.Context, flags *jobFlags, p *plan.Plan, path s
 		report  *plan.Report
 		summary *plan.Summary
 	)
-	name, targets := planName(path), flags.targetsOrLocal()
+	name, targets := cmp.Or(p.Name, planName(path)), flags.targetsOrLocal()
 	err := a.withRunner(ctx, flags, func(h *host, runner *plan.Runner) (err error) {
 		end := h.showPlan(runner, name, p, targets...)
 		if len(targets) == 1 {
@@ -204,8 +216,7 @@ func passedOrFailed(ok bool) string {
 
 func elapsed(millis int64) time.Duration { return time.Duration(millis) * time.Millisecond }
 
-// deliver writes document, which is a report or a summary, and the JUnit file.
-// Stdout comes last, because a reader can block it.
+// deliver says how each job ended, and writes the reports.
 func deliver[T any](ctx context.Context, a *app, flags *jobFlags, name string, document T, reports ...*plan.Report) error {
 	for _, report := range reports {
 		line := fmt.Sprintf("%s in %v", passedOrFailed(report.OK), elapsed(report.ElapsedMillis))
@@ -214,6 +225,12 @@ func deliver[T any](ctx context.Context, a *app, flags *jobFlags, name string, d
 		}
 		a.showEvent(plan.Event{Target: report.Target, Note: line})
 	}
+	return writeReports(ctx, a, flags, name, document, reports...)
+}
+
+// writeReports writes document, which is a report or a summary, and the JUnit file.
+// Stdout comes last, because a reader can block it.
+func writeReports[T any](ctx context.Context, a *app, flags *jobFlags, name string, document T, reports ...*plan.Report) error {
 	var text, junit bytes.Buffer
 	if err := errors.Join(printJSON(&text, document), plan.WriteJUnit(&junit, name, reports...)); err != nil {
 		return err
