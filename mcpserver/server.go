@@ -56,7 +56,7 @@ type Call struct {
 	Result json.RawMessage
 	Failed bool
 	// Stable holds, for each ref among the arguments, the arguments that named
-	// that element alone before the call: role and name, or selector, and frame.
+	// that element alone before the call: see [page.Page.StableTarget].
 	// A ref that nothing else names is absent.
 	Stable map[string]json.RawMessage
 }

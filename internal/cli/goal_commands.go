@@ -37,7 +37,7 @@ func (a *app) doCommand() *cobra.Command {
 The agent is $HORIZON_BROWSER_AGENT_COMMAND, or codex. A goal that ends with
 "save to FILE" gets that one text file, inside the working directory.`,
 		Example: `  horizon-browser do "List the prices at http://localhost:8080, save to prices.csv"
-  horizon-browser do "Buy a desk lamp at shop.example.net" --target ios_phone --save-plan checkout.json`,
+  horizon-browser do "Buy a desk lamp at shop.example.net" --target ios_phone --save-plan checkout.yaml`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("do takes one goal, in quotes")

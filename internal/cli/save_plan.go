@@ -16,7 +16,7 @@ import (
 type savePlanFlag struct{ path string }
 
 func (f *savePlanFlag) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.path, "save-plan", "", "record what the agent does in this `file`, as a plan that replays without a model")
+	cmd.Flags().StringVar(&f.path, "save-plan", "", "record what the agent does in this `file`, to replay without a model: a flow if it ends in .yaml, else a JSON plan")
 }
 
 // around records the calls that use serves.

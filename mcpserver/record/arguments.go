@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/horizon-browser/sdk/internal/redact"
 	"github.com/horizon-browser/sdk/internal/toolspec"
 )
@@ -25,7 +27,12 @@ var (
 	sensitiveField = regexp.MustCompile(`pass ?(wor[dt]|code|phrase|wd)|card ?(num|no)|cc ?num|(security|verification|recovery) ?code|one ?time|` +
 		`api ?key|\b(pass|pwd?|cvc|cvv|otp|totp|2fa|pin|token|secret)\d*\b`)
 	camelHump    = regexp.MustCompile(`([a-z])([A-Z])`)
+	accents      = regexp.MustCompile(`\p{Mn}`)
 	urlWithLogin = regexp.MustCompile(`^\s*(\w+://)?[^/?#]*@`)
+	// byPosition is matched against a step's JSON.
+	byPosition = regexp.MustCompile(`"nth":|:nth-|:(first|last)-(child|of-type)`)
+	// selectorName is an id or the value of an attribute.
+	selectorName = regexp.MustCompile(`(?:#|=["']?)([^\s"'\].>:\[]+)[^\s>]*$`)
 	notInName    = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
@@ -64,6 +71,7 @@ func encode[T any](value T) json.RawMessage {
 func (r *Recorder) rewrite(stepID string, args arguments, stable map[string]json.RawMessage) {
 	if ref := args.text("ref"); ref != "" {
 		delete(args, "ref")
+		delete(args, "nth") // beside a ref it is a model's filler
 		maps.Copy(args, decode(stable[ref]))
 		if stable[ref] == nil {
 			r.askUser(args, "selector", stepID+"_selector", "nothing but its ref named the element of step "+stepID)
@@ -94,15 +102,30 @@ func (r *Recorder) rewriteNested(stepID string, nested json.RawMessage, stable m
 }
 
 func (r *Recorder) typedToVariable(stepID string, args arguments, key string) {
-	name := cmp.Or(slug(args.text("name")), slug(args.text("selector")), slug(args.text("test_id")), key)
+	name, scope := variableName(args, key), decode(args["within"])
+	field := args.text("name") + " " + args.text("selector") + " " + args.text("test_id")
+	if args.text("name") == "" { // its row may be its label
+		field += " " + scope.text("name") + " " + scope.text("has_text")
+	}
 	switch {
 	case args.text("role") == "checkbox": // its value is a state, and not typed
 	case args.text(key) == redact.Mask, args.text("value") == redact.Mask, // What a secret becomes is one too.
-		isSensitive(args.text("name") + " " + args.text("selector") + " " + args.text("test_id")):
+		isSensitive(field):
 		r.askUser(args, key, name, "step "+stepID+" types what looks like a secret, which is not saved")
 	default:
 		r.toVariable(args, key, name)
 	}
+}
+
+// variableName names a typed value after its field, and the row that the field is in.
+func variableName(args arguments, key string) string {
+	var fromSelector string
+	if match := selectorName.FindStringSubmatch(args.text("selector")); match != nil {
+		fromSelector = slug(camelHump.ReplaceAllString(match[1], "$1 $2"))
+	}
+	scope := decode(args["within"])
+	row := cmp.Or(slug(scope.text("name")), slug(scope.text("has_text")))
+	return slug(row[:min(len(row), 20)] + " " + cmp.Or(slug(args.text("name")), slug(args.text("test_id")), fromSelector, key))
 }
 
 // isSensitive judges a field by its label or selector, however that joins its words.
@@ -141,8 +164,9 @@ func (r *Recorder) toVariable(args arguments, key, name string) string {
 
 // slug makes a name of a page's words, or "" if they have no ASCII letter or digit.
 func slug(words string) string {
-	name := strings.Trim(notInName.ReplaceAllString(strings.ToLower(words), "_"), "_")
-	return name[:min(len(name), 40)]
+	unaccented := accents.ReplaceAllString(norm.NFD.String(strings.ToLower(words)), "")
+	name := strings.Trim(notInName.ReplaceAllString(unaccented, "_"), "_")
+	return strings.TrimRight(name[:min(len(name), 40)], "_")
 }
 
 func unused(name string, taken func(string) bool) string {

@@ -1,14 +1,15 @@
-// Package record turns what an agent did into a plan that replays without a model.
+// Package record turns what an agent did into a flow or a plan that replays without a model.
 //
 //	var recorder record.Recorder
 //	err := mcpserver.Serve(ctx, host, transport, mcpserver.Options{OnCall: recorder.Add})
 //	…
-//	err = recorder.Save("checkout.json")
+//	err = recorder.Save("checkout.yaml")
 //
 // Calls that only looked, and calls that failed, are left out. A ref becomes
-// the role and name, or the selector, that matched only its element when the
-// call was made. Addresses and typed values become variables, and a secret
-// stays a name.
+// what named only its element when the call was made: a test id, a role and
+// name, or those within the row that has its text. Addresses and typed values
+// become variables, a secret stays a name, and a step that led to another page
+// is followed by a wait for it.
 package record
 
 import (
@@ -20,6 +21,7 @@ import (
 	"sync"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/flow"
 	"github.com/horizon-browser/sdk/internal/panelref"
 	"github.com/horizon-browser/sdk/internal/privatefile"
 	"github.com/horizon-browser/sdk/internal/toolspec"
@@ -30,6 +32,8 @@ import (
 // ErrEmpty means that no call has been made that a plan could replay.
 var ErrEmpty error = fault.Code("recording_empty")
 
+var errNothingToReplay = fault.Errorf(ErrEmpty, "the agent has done nothing that a plan could replay")
+
 // A Recorder collects calls. The zero value is ready, and safe for concurrent use.
 type Recorder struct {
 	mu        sync.Mutex
@@ -37,6 +41,8 @@ type Recorder struct {
 	variables map[string]json.RawMessage
 	panels    map[string]string // id to the $ref that stands for it
 	notes     []string
+	comments  map[string]string // by step id, for a flow
+	places    map[string]*place // by panel id
 }
 
 // Add records a call. It is an [mcpserver.Options] OnCall.
@@ -44,7 +50,8 @@ func (r *Recorder) Add(call mcpserver.Call) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.panels == nil {
-		r.panels, r.variables = map[string]string{}, map[string]json.RawMessage{}
+		r.panels, r.variables, r.comments = map[string]string{}, map[string]json.RawMessage{}, map[string]string{}
+		r.places = map[string]*place{}
 	}
 	args := decode(call.Arguments)
 	switch {
@@ -56,6 +63,7 @@ func (r *Recorder) Add(call mcpserver.Call) {
 	default:
 		r.addStep(call, args)
 	}
+	r.expectArrival(call)
 }
 
 func (r *Recorder) addStep(call mcpserver.Call, args arguments) {
@@ -76,6 +84,11 @@ func (r *Recorder) addStep(call mcpserver.Call, args arguments) {
 	r.rewrite(step.ID, args, call.Stable)
 	step.Arguments = encode(args)
 	r.steps = append(r.steps, step)
+	r.placeOf(call).noteStep(step, args)
+	if byPosition.Match(step.Arguments) {
+		r.comments[step.ID] = "This names its element by position, and would act on another if the page were reordered."
+		r.note("step %s names its element by position, and would act on another if the page were reordered; give it a data-testid or a name of its own", step.ID)
+	}
 	maps.Copy(r.panels, panelref.In(step.ID, call.Tool, call.Result))
 }
 
@@ -129,7 +142,7 @@ func (r *Recorder) Plan() (*plan.Plan, error) {
 
 func (r *Recorder) plan() (*plan.Plan, error) {
 	if len(r.steps) == 0 {
-		return nil, fault.Errorf(ErrEmpty, "the agent has done nothing that a plan could replay")
+		return nil, errNothingToReplay
 	}
 	p := &plan.Plan{Version: 1, Variables: maps.Clone(r.variables), Steps: slices.Clone(r.steps)}
 	if err := p.Validate(); err != nil {
@@ -138,8 +151,8 @@ func (r *Recorder) plan() (*plan.Plan, error) {
 	return p, nil
 }
 
-// Save replaces path with the plan so far, in a file for its owner alone. On
-// an error, the file stays as it was.
+// Save replaces path with the plan so far, in a file for its owner alone: as a
+// flow if path ends in .yaml or .yml. On an error, the file stays as it was.
 func (r *Recorder) Save(path string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock() // so that an older plan never replaces a newer one
@@ -147,7 +160,11 @@ func (r *Recorder) Save(path string) error {
 	if err != nil {
 		return err
 	}
-	text, err := p.Encode()
+	write := (*plan.Plan).Encode
+	if flow.HasExtension(path) {
+		write = r.flow
+	}
+	text, err := write(p)
 	if err != nil {
 		return err
 	}

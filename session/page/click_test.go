@@ -17,6 +17,7 @@ var clickScenarios = []func(*scene){
 	clickIsTrustedAndSingle, clickWaitsUntilUsable, clickNamesWhatIsInTheWay, clickUnderStickyBarsAndInScrollAreas,
 	clickFollowsALink, clickThatNeverArrivesFails, clickWhoseReplyIsLostIsNotRepeated, clickThatWouldStrayIsStopped,
 	lostLookIsNoUnknownOutcome, clickThatSlipsFails, clickNeverLandsOnTheNextPage, doubleClickAndHover, pressKeys, targetsMustBeUnique, deadlineGivesTheTypedError,
+	stableTargetsSurviveAReordering,
 }
 
 // clickLog records the id of whatever is clicked, and whether a script did it.

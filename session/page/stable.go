@@ -14,8 +14,9 @@ type stableArgs struct {
 var stableTarget = script.Op[stableArgs, Target]{Name: "stableTarget"}
 
 // StableTarget returns a target for the same element that may outlive the
-// document: its role and name if they are unique, and otherwise a selector.
-// It fails with [ErrAmbiguousTarget] if there is none.
+// document: its test id, its role and name, or either within the row or section
+// that has its text, so that it survives a reordering. The last resort is a
+// selector with :nth-child. It fails with [ErrAmbiguousTarget] if there is none.
 func (p *Page) StableTarget(ctx context.Context, target Target) (Target, error) {
 	if err := target.Validate(); err != nil {
 		return Target{}, err
@@ -29,17 +30,30 @@ func (p *Page) StableTarget(ctx context.Context, target Target) (Target, error) 
 		if err := b.scripts.Ask(ctx, stableTarget.On(script.Target{Ref: b.scripts.Frame()}, stableArgs{SelectorOnly: true}, &frame)); err != nil {
 			return err
 		}
-		if stable.Frame != "" || frame.Frame != "" || b.scripts.Frame() != "" {
+		if stable.outermost().Frame != "" || frame.Frame != "" || b.scripts.Frame() != "" {
 			return fault.Errorf(ErrAmbiguousTarget, "%s is in a nested frame, which only a ref can reach", target)
 		}
-		stable.Frame = frame.Selector
+		stable = stable.In(frame.Selector)
 		return nil
 	})
-	if err == nil && (stable.Ref != "" || stable.Validate() != nil || p.secrets.clean(stable.Name, maxName) != stable.Name) {
+	if err == nil && (stable.Validate() != nil || !p.mayKeep(stable)) {
 		err = fault.Errorf(ErrAmbiguousTarget, "%s has no name or selector that can be kept", target)
 	}
 	if err != nil {
 		return Target{}, err
 	}
 	return stable, nil
+}
+
+func (t Target) outermost() Target {
+	if scope, ok := t.Within.target(); ok {
+		return scope.outermost()
+	}
+	return t
+}
+
+// mayKeep refuses a target with a ref, or with text that is private or too long.
+func (p *Page) mayKeep(t Target) bool {
+	scope, scoped := t.Within.target()
+	return t.Ref == "" && p.secrets.clean(t.Name, maxName) == t.Name && p.secrets.clean(t.Text, maxName) == t.Text && (!scoped || p.mayKeep(scope))
 }
