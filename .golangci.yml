@@ -56,7 +56,7 @@ linters:
             - { pkg: github.com/horizon-browser/sdk/remote, desc: pages know no providers }
             - { pkg: github.com/horizon-browser/sdk/session$, desc: pages know nothing of ownership }
         mcp:
-          files: ["${base-path}/credentials/**", "${base-path}/quota/**", "${base-path}/webdriver/**", "${base-path}/remote/**", "${base-path}/session/**", "${base-path}/mcpserver/panel/**"]
+          files: ["${base-path}/credentials/**", "${base-path}/quota/**", "${base-path}/webdriver/**", "${base-path}/remote/**", "${base-path}/session/**", "${base-path}/mcpserver/panel/**", "!${base-path}/session/sessiontest/flows.go"]
           deny:
             - { pkg: github.com/modelcontextprotocol, desc: MCP starts at mcpserver }
             - { pkg: github.com/horizon-browser/sdk/mcpserver$, desc: MCP starts at mcpserver }

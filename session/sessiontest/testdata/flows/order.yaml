@@ -1,0 +1,11 @@
+steps:
+  - include: parts/shop.yaml
+  - click: Add Notebook to cart
+  - click: Checkout
+  - fill: {name: Name, value: Ada Lovelace}
+  - fill: {name: Email, value: ada@example.test}
+  - fill: {name: Address, secret: ADDRESS}
+  - select: {name: Country, value: Norway}
+  - check: Accept the terms
+  - click: Pay
+  - expect: Thank you
