@@ -1,10 +1,9 @@
-// Command demo runs a checkout plan the way it would run in a device cloud,
+// Command demo runs a checkout flow the way it would run in a device cloud,
 // with every part on this machine: an embedded shop, an HTTPS hub that asks for
 // a token, and behind it a Chromium that emulates a phone. Run `make demo`.
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -16,13 +15,13 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/horizon-browser/sdk/internal/dev/fixture"
 	"github.com/horizon-browser/sdk/mcpserver"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
+	"github.com/horizon-browser/sdk/mcpserver/planhost"
 	"github.com/horizon-browser/sdk/plan"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session/browser"
@@ -31,8 +30,8 @@ import (
 )
 
 var (
-	//go:embed checkout.json
-	checkoutPlan []byte
+	//go:embed checkout.yaml
+	checkoutFlow []byte
 	//go:embed config.yaml
 	configText []byte
 )
@@ -71,7 +70,7 @@ func run(ctx context.Context, root string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	report, err := runCheckout(ctx, host, root, shop.URL+"/shop/", out)
+	report, err := runCheckout(ctx, host, root, shop.URL, out)
 	if err := errors.Join(err, host.Close()); err != nil {
 		if report != nil {
 			return fmt.Errorf("%w; see %s", err, report.HTMLReport)
@@ -79,13 +78,11 @@ func run(ctx context.Context, root string, out io.Writer) error {
 		return err
 	}
 
-	var created struct{ Panel panel.Info }
 	var screenshot struct{ Path string }
-	first, last := report.Steps[0], report.Steps[len(report.Steps)-1]
-	if err := errors.Join(json.Unmarshal(first.Result, &created), json.Unmarshal(last.Result, &screenshot)); err != nil {
+	if err := json.Unmarshal(report.Steps[len(report.Steps)-1].Result, &screenshot); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "\nDevice      %s\n", created.Panel.RemoteDevice)
+	fmt.Fprintf(out, "\nDevice      %s\n", host.Panels(panel.User)[0].Info(panel.User).RemoteDevice)
 	fmt.Fprintf(out, "Shop        %d order received\n", len(shop.Orders()))
 	fmt.Fprintf(out, "Hub         %d requests, %d sessions left open\n", hub.Count(""), len(hub.LiveSessions()))
 	fmt.Fprintf(out, "Report      %s\nScreenshot  %s\n", report.HTMLReport, screenshot.Path)
@@ -108,34 +105,24 @@ func newHost(root string, hub *webdrivertest.Hub, token string) (*panel.Host, er
 }
 
 func runCheckout(ctx context.Context, host *panel.Host, root, shopURL string, out io.Writer) (*plan.Report, error) {
-	checkout, err := plan.Read(bytes.NewReader(checkoutPlan))
+	path := filepath.Join(root, "checkout.yaml") // the report points into it
+	if err := os.WriteFile(path, checkoutFlow, 0o600); err != nil {
+		return nil, err
+	}
+	checkout, err := plan.Load(path)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkout.Set("shop", shopURL); err != nil {
+	if err := checkout.Set("base", shopURL); err != nil {
 		return nil, err
 	}
-	runner := plan.Runner{
-		Jobs:    plan.Jobs{Dir: filepath.Join(root, "browser-jobs")},
-		Connect: func(ctx context.Context, _ string) (*mcp.ClientSession, error) { return connect(ctx, host) },
-		OnEvent: func(e plan.Event) {
-			if step := e.Step; step != nil {
-				fmt.Fprintf(out, "[%d/%d] %-11s %-19s %5d ms  %s\n", e.Number, e.Total, step.ID, step.Tool, step.ElapsedMillis, cmp.Or(step.Error, "ok"))
-			}
-		},
+	runner := planhost.Runner(host, mcpserver.Options{Unattended: true})
+	runner.Jobs.Dir = filepath.Join(root, "browser-jobs")
+	lines := strings.Split(string(checkoutFlow), "\n  - ") // the header, and then each step
+	runner.OnEvent = func(e plan.Event) {
+		if step := e.Step; step != nil {
+			fmt.Fprintf(out, "%-70s %5d ms  %s\n", strings.TrimSpace(lines[e.Number]), step.ElapsedMillis, cmp.Or(step.Error, "ok"))
+		}
 	}
-	return runner.Run(ctx, checkout, "")
-}
-
-// connect joins a plan's MCP client to the host's tools, in memory.
-func connect(ctx context.Context, host *panel.Host) (*mcp.ClientSession, error) {
-	serverSide, clientSide := mcp.NewInMemoryTransports()
-	go func() {
-		// It ends when the client hangs up, and the client reports what went wrong.
-		_ = mcpserver.Serve(context.WithoutCancel(ctx), host, serverSide, mcpserver.Options{})
-	}()
-	client := mcp.NewClient(&mcp.Implementation{Name: "demo", Version: "1"}, &mcp.ClientOptions{
-		Capabilities: &mcp.ClientCapabilities{Experimental: map[string]any{"horizon-browser/plan": struct{}{}}},
-	})
-	return client.Connect(ctx, clientSide, nil)
+	return runner.Run(ctx, checkout, "demo_phone")
 }

@@ -16,7 +16,7 @@ func TestDemo(t *testing.T) {
 	if err := run(t.Context(), t.TempDir(), &out); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
 	}
-	end := regexp.MustCompile(`(?s)\[7/7\].*emulated.* 1 order .* 0 sessions left open\nReport +(.+html)\nScreenshot +(.+png)\n$`).FindStringSubmatch(out.String())
+	end := regexp.MustCompile(`(?s)expect: Thank you +\d+ ms  ok.*emulated.* 1 order .* 0 sessions left open\nReport +(.+html)\nScreenshot +(.+png)\n$`).FindStringSubmatch(out.String())
 	if end == nil {
 		t.Fatalf("the demo printed:\n%s", &out)
 	}

@@ -28,8 +28,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "horizon-browser",
 		Short: "Drive browsers on real phones and on this machine, from plans and agents",
-		Example: `  horizon-browser run checkout.json
-  horizon-browser run checkout.json --target ios_phone
+		Example: `  horizon-browser run checkout.yaml
+  horizon-browser run checkout.yaml --target ios_phone
   horizon-browser mcp --emulate phone
   horizon-browser "Summarize the pricing page of our shop, save to pricing.md"`,
 		Version:       version(),

@@ -10,6 +10,7 @@ import (
 	"github.com/horizon-browser/sdk/internal/dev/fixture"
 	"github.com/horizon-browser/sdk/internal/dev/providersim"
 	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/manual"
 	"github.com/horizon-browser/sdk/plan"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/webdriver/launch"
@@ -67,6 +68,17 @@ func TestAFolderOfFlowsSharesOneDevice(t *testing.T) {
 	if sessions := cloud.Hub.Sessions(); len(sessions) != 1 || sessions[0].Live() || cloud.Mark(sessions[0].ID).Status != "failed" {
 		t.Errorf("sessions: %v", sessions)
 	}
+}
+
+func TestTheManualsFlowsRun(t *testing.T) {
+	browsertest.Require(t, launch.Chromium)
+	shop := fixture.Start()
+	defer shop.Close()
+	u := newTestUser(t)
+	for i, sample := range manual.Samples(t, "yaml", "\nsteps:") {
+		u.write(fmt.Sprintf("flows/%d.yaml", i), sample.Text)
+	}
+	u.run(0, "run", "flows", "--var", "base="+shop.URL)
 }
 
 func TestRunOpensAPanelOnAHostWhosePanelsHaveEnded(t *testing.T) {

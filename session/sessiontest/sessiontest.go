@@ -20,7 +20,7 @@
 // in HORIZON_BROWSER_EVIDENCE, or else in test-evidence under the root.
 //
 // [Each] runs a test on several targets, and a [Pool] keeps a device warm from
-// one test to the next.
+// one test to the next. [Flows] runs a folder of YAML flows as subtests.
 package sessiontest
 
 import (
