@@ -34,7 +34,7 @@ func invalid(format string, args ...any) error {
 //	clamp:"1 100"    a number outside it is moved into it
 //	bytes:"128"      the longest text
 //	signed:""        a whole number may be negative
-//	shows:"a b"      of an object, only these properties are listed, though all are taken
+//	shows:"a b"      of an object, or of a list's objects, only these properties are listed, though all are taken
 //	default:"10"     its value when absent
 type schema struct {
 	Type        string          `json:"type"`
@@ -87,6 +87,9 @@ func schemaOf(t reflect.Type) *schema {
 
 // partialSchema is how an object can hold its own kind: popular clients do not follow a $ref.
 func partialSchema(t reflect.Type, shown []string) *schema {
+	if t.Kind() == reflect.Slice {
+		return &schema{Type: "array", Items: partialSchema(reflect.PointerTo(t.Elem()), shown)}
+	}
 	s := &schema{Type: "object", Properties: map[string]*schema{}, whole: sync.OnceValue(func() *schema { return schemaOf(t) })}
 	for field := range t.Elem().Fields() {
 		if name := field.Tag.Get("json"); slices.Contains(shown, name) {

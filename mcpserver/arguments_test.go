@@ -33,7 +33,7 @@ func TestToolListSuitsEveryClient(t *testing.T) {
 		lintSchema(t, tool.Name, tool.InputSchema)
 	}
 	instructions := c.InitializeResult().Instructions
-	if len(list.Tools) > 30 || size >= 15_500 || len(instructions) > 2000 || !strings.Contains(instructions, "untrusted") {
+	if len(list.Tools) > 30 || size > 18_000 || len(instructions) > 2000 || !strings.Contains(instructions, "untrusted") {
 		t.Errorf("%d tools in %d bytes, with the instructions: %s", len(list.Tools), size, instructions)
 	}
 	t.Logf("%d tools in %d bytes", len(list.Tools), size)

@@ -5,12 +5,15 @@ import (
 	"encoding/json"
 	"fmt"
 	"image"
+	"image/color"
+	"image/png"
 	_ "image/png"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -110,6 +113,14 @@ func testLooking(t *testing.T, agent, plan *client) {
 	if file, err := os.Stat(plan.call("screenshot", nil, "width=2000").at("path")); err != nil || file.Mode().Perm() != 0o600 {
 		t.Errorf("a plan's picture: %v, %v", file, err)
 	}
+	plan.call("screenshot", args{"role": "textbox", "name": "Query", "mask": []args{{"role": "textbox"}}}, "orientation=landscape", "browser=chromium-"+runtime.GOOS)
+	masked, err := png.Decode(bytes.NewReader(agent.call("screenshot", args{"name": "Query", "role": "textbox", "within": args{"selector": "body"}, "mask": []args{{"selector": "input"}}}).Content[1].(*mcp.ImageContent).Data))
+	if err != nil || masked.Bounds().Dy() > 40 || masked.At(5, 5) != (color.RGBA{R: 255, B: 255, A: 255}) {
+		t.Errorf("the picture of a masked field is not that: %v", err)
+	}
+	plan.call("screenshot", args{"full_page": true}, "height="+plan.call("evaluate", args{"expression": "document.documentElement.scrollHeight"}).at("value"))
+	agent.fail("screenshot", args{"selector": "input", "within": args{"test_id": "none"}, "timeout_millis": 1000}, "no_such_element")
+	agent.fail("screenshot", args{"full_page": true, "selector": "input"}, "invalid_input")
 	agent.call("resize", args{"reset": true}, "requested=null")
 	agent.fail("orientation", args{"orientation": "landscape"}, "orientation_unsupported")
 	agent.call("visibility", args{"visible": false}, "panel/visible=false", "panel/title=Form")

@@ -11,18 +11,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/horizon-browser/sdk/internal/fault"
-	"github.com/horizon-browser/sdk/internal/picture"
 	"github.com/horizon-browser/sdk/mcpserver/internal/action"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/session/browser"
 	"github.com/horizon-browser/sdk/session/page"
-)
-
-// The largest picture that MCP clients pass on to a model.
-const (
-	imageSide  = 1568
-	imageBytes = 700_000
 )
 
 func pageTools() []tool {
@@ -33,7 +25,7 @@ func pageTools() []tool {
 		// Its expression can do anything, so no client may take it for read-only.
 		define("wait", destructive, "Wait until all that is given holds of an element, or of the page. text and url are parts; expression is JavaScript. Fails if it never does.", wait),
 		define("evaluate", destructive, "Run a JavaScript expression once and return its awaited value. A function is called, with the element if one is named.", evaluate),
-		define("screenshot", readsWorld, "Take a picture of the visible page. To act, use browser_snapshot instead.", screenshot),
+		define("screenshot", readsWorld, "Picture the page or an element. To act, use browser_snapshot.", screenshot),
 	}
 }
 
@@ -173,47 +165,4 @@ func evaluate(c *call, in evaluateArguments) (evaluated, error) {
 	out.Value, out.Preview = nil, fmt.Sprintf("%.2000s… (%d bytes in all; return a smaller part to see it here)", value, len(value))
 	out.Path, err = c.on.SaveFile(".json", value)
 	return out, err
-}
-
-type screenshotArguments struct {
-	timed
-	CopyToClipboard bool `json:"copy_to_clipboard" help:"Must be false"`
-}
-
-func (in *screenshotArguments) check() error {
-	if in.CopyToClipboard {
-		return invalid("there is no clipboard to copy to; use the file at the result's path")
-	}
-	return nil
-}
-
-type screenshotFile struct {
-	*receipt
-	Path string `json:"path"`
-	page.Frame
-	ClipboardRequested bool `json:"clipboard_requested"`
-}
-
-func screenshot(c *call, in screenshotArguments) (*mcp.CallToolResult, error) {
-	out := screenshotFile{receipt: &c.receipt}
-	err := c.act(in.timed, panel.Action{Type: "screenshot"}, func(ctx context.Context, b *browser.Browser) (err error) {
-		out.Frame, err = b.Screenshot(ctx)
-		return err
-	})
-	if err == nil {
-		out.Path, err = c.on.SaveFile(".png", out.PNG)
-	}
-	if err != nil {
-		return nil, err
-	}
-	result, err := c.render(out)
-	if err != nil || c.isPlan {
-		return result, err
-	}
-	small, err := picture.Fit(out.PNG, imageSide, imageBytes)
-	if err != nil {
-		return nil, fault.Errorf(page.ErrInvalidResult, "the screenshot cannot be read: %w", err)
-	}
-	// Several clients drop the image of a result that has structured content.
-	return &mcp.CallToolResult{Content: append(result.Content, &mcp.ImageContent{Data: small.Data, MIMEType: small.MIME})}, nil
 }

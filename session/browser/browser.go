@@ -25,6 +25,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -43,6 +44,7 @@ type Browser struct {
 	*page.Page
 
 	backend launch.Backend
+	label   string
 	remote  *session.Session // nil for a local browser
 	logger  *slog.Logger
 	// release gives back everything that Open took.
@@ -131,6 +133,10 @@ func (b *Browser) startLocal(ctx context.Context, opts Options) error {
 		}
 		return err
 	}
+	b.label = string(b.backend) + "-" + runtime.GOOS
+	if opts.Local.Phone {
+		b.label = string(b.backend) + "-phone-" + runtime.GOOS
+	}
 	b.Page = page.New(page.Direct(local.Session()), pageOptions)
 	return nil
 }
@@ -145,7 +151,7 @@ func (b *Browser) startRemote(ctx context.Context, name string, opts Options) (p
 		}
 		closeManager = manager.Close
 	}
-	opts.Session.Target = name
+	opts.Session.Target, b.label = name, name
 	target, err := manager.Target(ctx, name)
 	if err == nil {
 		err = opts.Surroundings.Check(target.PlatformName)
@@ -221,6 +227,10 @@ func (b *Browser) Restored() page.StorageSummary { return b.restored }
 
 // Backend returns the family of the browser.
 func (b *Browser) Backend() launch.Backend { return b.backend }
+
+// Label names what draws the page, as in the file of a baseline: the remote
+// target, or a local browser with its system, such as "chromium-phone-linux".
+func (b *Browser) Label() string { return b.label }
 
 // Session returns the remote session, with its device's identity, deadline and
 // artifacts, or nil for a local browser. For raw commands on either kind, see

@@ -2,6 +2,7 @@ package page
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"image"
@@ -20,7 +21,7 @@ type geometry struct {
 	view
 	Ratio                   float64
 	InnerWidth, InnerHeight int
-	Scroll                  point
+	Scroll, Screen          point
 }
 
 // density is the pixels of a screenshot for each CSS pixel.
@@ -41,10 +42,14 @@ func measure(ctx context.Context, b *browser, closeKeyboard bool) (g geometry, e
 	if err := b.scripts.Ask(ctx, measurePage.With(measureArgs{closeKeyboard}, &g)); err != nil {
 		return g, err
 	}
+	return g, g.check()
+}
+
+func (g geometry) check() error {
 	if g.Width < 1 || g.Height < 1 || g.density() <= 0 || max(g.Width, g.Height)*g.density() > 1<<16 {
-		return g, fault.Errorf(ErrInvalidResult, "the page reports no usable viewport; wait until it has loaded")
+		return fault.Errorf(ErrInvalidResult, "the page reports no usable viewport; wait until it has loaded")
 	}
-	return g, nil
+	return nil
 }
 
 // screen remembers what was learned of the browser's window.
@@ -72,6 +77,8 @@ type Frame struct {
 	// WholeScreen says that the page could not be found in the device's
 	// screenshot, so that the picture includes the browser's bars.
 	WholeScreen bool `json:"whole_screen,omitempty"`
+	// Orientation is that of the device or the window, whatever the picture's own shape.
+	Orientation Orientation `json:"orientation,omitempty"`
 
 	density  float64
 	page     image.Point
@@ -81,18 +88,29 @@ type Frame struct {
 	layoutHeight int
 }
 
-// Screenshot returns a picture of the visible part of the page. Where the
-// driver shows the whole screen, the page's place in it is found by briefly
-// drawing a marker, once for each orientation and keyboard state.
+// Screenshot returns a picture of the visible part of the page at this moment,
+// without the caret and with endless animations at rest. For an element, the
+// full page or masks, see [Page.ScreenshotWith].
+//
+// Where the driver shows the whole screen, the page's place in it is found by
+// briefly drawing a marker, once for each orientation and keyboard state.
 func (p *Page) Screenshot(ctx context.Context) (frame Frame, err error) {
 	err = p.do(ctx, func(ctx context.Context, b *browser) (err error) {
-		frame, err = picture(ctx, b)
+		var held bool
+		var g geometry
+		err = b.scripts.Ask(ctx, holdStill.With(script.None{}, &held), measurePage.With(measureArgs{}, &g))
+		if err = cmp.Or(err, g.check()); err == nil {
+			frame, err = pictureAt(ctx, b, g)
+		}
+		if held {
+			_, _ = letGo(ctx, b) // If this fails, the page lets go by itself.
+		}
 		return err
 	})
 	return frame, err
 }
 
-// LiveFrame is [Page.Screenshot] for a live view. It does not count as use of
+// LiveFrame is [Page.Screenshot] for a live view, so it holds nothing still. It does not count as use of
 // the session, and leaves a dialog open with [ErrDialogOpen]. It gets in between
 // the scripts of a [Page.Wait], and fails at once with [ErrBusy] during any other command.
 func (p *Page) LiveFrame(ctx context.Context) (frame Frame, err error) {
@@ -143,28 +161,50 @@ func picture(ctx context.Context, b *browser) (Frame, error) {
 	if err != nil {
 		return Frame{}, err
 	}
-	if g.Hidden && b.platform.picturesFrontTab {
-		return Frame{}, fault.Errorf(ErrUnsupported, "another tab is in front, and the phone can picture only that; select it, or close it")
-	}
-	data, size, err := takeScreenshot(ctx, b)
-	if err != nil {
-		return Frame{}, err
-	}
-	noticeRotation(b.known, size)
-	frame := Frame{PNG: data, Width: size.X, Height: size.Y, density: g.density(), page: g.pixels(), scroll: g.Scroll, document: b.scripts.Top(), layoutHeight: g.InnerHeight}
-	// A scroll bar is in the picture but not in the visual viewport.
-	if extra, bar := size.Sub(frame.page), int(20*g.Ratio); !b.opts.Remote || (max(extra.X, extra.Y) <= bar && min(extra.X, extra.Y) >= -2) {
-		return frame, nil
-	}
-	area, err := pageArea(ctx, b, g, size)
-	if frame.WholeScreen = area.Empty(); err != nil || frame.WholeScreen {
+	return pictureAt(ctx, b, g)
+}
+
+// pictureAt is picture for a page that has been measured.
+func pictureAt(ctx context.Context, b *browser, g geometry) (Frame, error) {
+	taken, err := shoot(ctx, b, g)
+	frame := taken.Frame
+	if err != nil || frame.WholeScreen || taken.area == image.Rect(0, 0, frame.Width, frame.Height) {
 		return frame, err
 	}
-	frame.Width, frame.Height = area.Dx(), area.Dy()
-	if frame.PNG, err = marker.Crop(data, area); err != nil {
+	frame.Width, frame.Height = taken.area.Dx(), taken.area.Dy()
+	if frame.PNG, err = marker.Crop(frame.PNG, taken.area); err != nil {
 		return Frame{}, badPicture()
 	}
 	return frame, nil
+}
+
+// A shot is the driver's screenshot, and the page's place in it.
+type shot struct {
+	Frame
+	area image.Rectangle
+}
+
+func shoot(ctx context.Context, b *browser, g geometry) (shot, error) {
+	if g.Hidden && b.platform.picturesFrontTab {
+		return shot{}, fault.Errorf(ErrUnsupported, "another tab is in front, and the phone can picture only that; select it, or close it")
+	}
+	data, size, err := takeScreenshot(ctx, b)
+	if err != nil {
+		return shot{}, err
+	}
+	noticeRotation(b.known, size)
+	frame := Frame{PNG: data, Width: size.X, Height: size.Y, density: g.density(), page: g.pixels(), scroll: g.Scroll, document: b.scripts.Top(), layoutHeight: g.InnerHeight}
+	frame.Orientation = orientationOf(size)
+	if g.Touch && !b.platform.screenCoordinates { // A keyboard can make this screenshot of an upright phone wide.
+		frame.Orientation = orientationOf(image.Pt(int(g.Screen.X), int(g.Screen.Y)))
+	}
+	// A scroll bar is in the picture but not in the visual viewport.
+	if extra, bar := size.Sub(frame.page), int(20*g.Ratio); !b.opts.Remote || (max(extra.X, extra.Y) <= bar && min(extra.X, extra.Y) >= -2) {
+		return shot{frame, image.Rectangle{Max: size}}, nil
+	}
+	area, err := pageArea(ctx, b, g, size)
+	frame.WholeScreen = area.Empty()
+	return shot{frame, area}, err
 }
 
 // pageArea returns where the page is in a screenshot of that size.

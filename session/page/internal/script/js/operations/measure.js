@@ -13,7 +13,7 @@ export const measure = async (_, { closeKeyboard }) => {
   await nextFrame(); // A page that has just loaded may not have been drawn.
   const view = measureView();
   return {
-    ...view, ratio: devicePixelRatio, scroll: { x: scrollX + view.left, y: scrollY + view.top },
+    ...view, ratio: devicePixelRatio, scroll: { x: scrollX + view.left, y: scrollY + view.top }, screen: { x: screen.width, y: screen.height },
     // Only a desktop's inner size can be trusted. It includes the scroll bars.
     innerWidth, innerHeight,
   };
