@@ -43,6 +43,8 @@ type Provider struct {
 	// TrustedDevices vouches, by udid, for the devices of a grid that cannot
 	// prove what they are.
 	TrustedDevices map[string]Device `json:"trusted_devices,omitempty"`
+	// Tunnel lets the provider's devices reach exposed origins.
+	Tunnel Tunnel `json:"tunnel,omitzero"`
 	// Options are the adapter's own settings.
 	Options map[string]string `json:"options,omitempty"`
 }

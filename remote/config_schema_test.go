@@ -13,6 +13,7 @@ import (
 
 	"github.com/horizon-browser/sdk/credentials"
 	"github.com/horizon-browser/sdk/remote"
+	"github.com/horizon-browser/sdk/remote/browserstack"
 )
 
 func configSchema(t *testing.T) *jsonschema.Resolved {
@@ -44,6 +45,7 @@ func TestSchemaHasExactlyTheKeysOfTheTypes(t *testing.T) {
 		"authentication": reflect.TypeFor[remote.Authentication](),
 		"binding":        reflect.TypeFor[credentials.Binding](),
 		"limits":         reflect.TypeFor[remote.Limits](),
+		"tunnel":         reflect.TypeFor[remote.Tunnel](),
 		"trusted_device": reflect.TypeFor[remote.Device](),
 		"target":         reflect.TypeFor[remote.Target](),
 		"device":         reflect.TypeFor[remote.Device](),
@@ -64,10 +66,11 @@ func TestSchemaAgreesWithParse(t *testing.T) {
 	schema := configSchema(t)
 	for _, text := range []string{
 		fileText(t, "testdata/config.yaml"),
+		fileText(t, "testdata/config-tunnels.yaml"),
 		sampleWith(t, "max_sessions: 2", "{max_sessions: 1, allocation_timeout_seconds: 10, idle_release_seconds: 30, max_session_seconds: 60}"),
 		sampleWith(t, "max_sessions: 2", "{max_sessions: 1000, allocation_timeout_seconds: 600, idle_release_seconds: 3600, max_session_seconds: 14400}"),
 	} {
-		_, err := remote.Parse([]byte(text))
+		_, err := remote.Parse([]byte(text), browserstack.New())
 		if bySchema := checkBySchema(schema, text); err != nil || bySchema != nil {
 			t.Errorf("Parse: %v; schema: %v", err, bySchema)
 		}

@@ -100,6 +100,7 @@ func (r *report) validateProvider(path keyPath, p Provider, adapters map[string]
 	r.validateEndpoint(path.to("endpoint"), p.Endpoint)
 	r.validateEndpoint(path.to("api_endpoint"), p.APIEndpoint)
 	r.validateAuthentication(path.to("authentication"), p.Authentication)
+	r.validateTunnel(path.to("tunnel"), p.Tunnel, adapter)
 	for _, udid := range sortedKeys(p.TrustedDevices) {
 		at, device := path.to("trusted_devices", udid), p.TrustedDevices[udid]
 		if device.Kind == "" || device.Kind == DeviceAny {

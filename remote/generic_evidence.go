@@ -18,13 +18,16 @@ func (g generic) Identify(_ context.Context, _ *API, grant Grant) (Identity, err
 	identity := Identity{
 		Hardware:  statedHardware(asked, granted),
 		Model:     firstText(granted, "deviceModel", "deviceName", "appium:deviceName"),
-		OSVersion: firstText(granted, "platformVersion", "appium:platformVersion"),
+		OSVersion: firstText(granted, "platformVersion", "appium:platformVersion", safariVersion),
 	}
 	if identity.Model == firstText(granted, udidCapabilities...) {
 		identity.Model = "" // UiAutomator2 returns the adb serial as deviceName
 	}
 	return identity, nil
 }
+
+// safaridriver states both. No target can send the version, so it is never an echo.
+const safariUDID, safariVersion = "safari:deviceUDID", "safari:platformVersion"
 
 var (
 	udidCapabilities = []string{"deviceUDID", "udid", "appium:deviceUDID", "appium:udid"}
@@ -43,6 +46,9 @@ func firstText(capabilities map[string]any, keys ...string) string {
 // statedHardware believes no flag that we sent ourselves, since desktop Firefox
 // echoes whatever it is asked. One "false" outweighs any "true".
 func statedHardware(asked, granted map[string]any) Hardware {
+	if granted["safari:useSimulator"] == true {
+		return HardwareEmulated
+	}
 	sent, hardware := realDeviceClaims(asked), HardwareUnknown
 	for _, claim := range realDeviceClaims(granted) {
 		switch {
@@ -71,9 +77,12 @@ func realDeviceClaims(capabilities map[string]any) []string {
 
 // statedUDID believes no udid under a name that we sent, with or without its
 // prefix: Appium's base driver returns the request with the prefixes removed.
-// XCUITest has no other name for it, and starts on no other device.
+// XCUITest and safaridriver have no other name for it, and start on no other device.
 func statedUDID(grant Grant) string {
 	extensions := grant.Request.Capabilities()
+	if udid := firstText(grant.Capabilities, safariUDID); udid != "" && (extensions[safariUDID] == nil || firstText(grant.Capabilities, safariVersion) != "") {
+		return udid
+	}
 	options, _ := extensions["appium:options"].(map[string]any)
 	sent := func(name string) string {
 		return cmp.Or(firstText(extensions, "appium:"+name), firstText(options, name, "appium:"+name))

@@ -86,7 +86,15 @@ func TestGenericEvidence(t *testing.T) {
 			granted: object{"udid": "phone", "deviceName": "iPhone 16", "platformVersion": "18"},
 			want:    "iPhone 15, OS 17.5, physical device",
 		},
-		"device beats map": {granted: object{"udid": "phone", "platformVersion": "17.7"}, want: "iPhone 15, OS 17.7, physical device"},
+		"safaridriver": {granted: object{"safari:deviceUDID": "phone", "safari:useSimulator": false}, want: "iPhone 15, OS 17.5, physical device"},
+		"safaridriver asked for the phone": {
+			sent:    object{"safari:deviceUDID": "phone"},
+			granted: object{"safari:deviceUDID": "phone", "safari:deviceName": "Work phone", "safari:platformVersion": "17.7"},
+			want:    "iPhone 15, OS 17.7, physical device",
+		},
+		"echo of safaridriver's udid": {sent: object{"safari:deviceUDID": "phone"}, granted: object{"safari:deviceUDID": "phone"}, want: "unverified hardware"},
+		"safaridriver's simulator":    {granted: object{"safari:deviceUDID": "phone", "safari:useSimulator": true}, want: "iPhone 15, OS 17.5, emulated device"},
+		"device beats map":            {granted: object{"udid": "phone", "platformVersion": "17.7"}, want: "iPhone 15, OS 17.7, physical device"},
 		"unruly text": {
 			granted: object{"deviceModel": "A\x1b\r\nB", "platformVersion": strings.Repeat("9", 999)},
 			want:    "A B, OS " + strings.Repeat("9", 128) + ", unverified hardware",

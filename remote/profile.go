@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -22,15 +23,16 @@ const (
 // target goes, or what is trusted.
 var ErrProfileConflict error = fault.Code("profile_conflict")
 
-// ExportProfile returns config as a portable profile: everything but the
-// credential bindings, which belong to one machine.
+// ExportProfile returns config as a portable profile: everything but what belongs
+// to one machine, which is the credential bindings, a tunnel's program and a
+// tunnel of kind lan.
 func ExportProfile(config Config, adapters ...Adapter) ([]byte, error) {
 	if err := config.Validate(adapters...); err != nil {
 		return nil, err
 	}
 	portable := Config{
 		Providers: mapValues(config.Providers, func(p Provider) Provider {
-			p.CredentialBindings = nil
+			p.CredentialBindings, p.Tunnel = nil, p.Tunnel.portable()
 			return p
 		}),
 		Targets: config.Targets,
@@ -89,6 +91,11 @@ func (r *report) validateProfile(path keyPath, profile Config, adapters []Adapte
 		if len(profile.Providers[name].CredentialBindings) > 0 {
 			r.add(path.to("providers", name, "credential_bindings"), "a profile must not bind credentials; remove this, and run `horizon-browser credentials set` after the import")
 		}
+		if tunnel := profile.Providers[name].Tunnel; tunnel.Program != "" {
+			r.add(path.to("providers", name, "tunnel", "program"), "a profile must not name a program to run; remove this, and set it in the configuration after the import")
+		} else if tunnel.Kind == TunnelLAN {
+			r.add(path.to("providers", name, "tunnel"), "a profile must not open a port on this machine; remove this, and set it in the configuration after the import")
+		}
 	}
 	r.validate(path, profile, adapters)
 }
@@ -116,9 +123,10 @@ type Change struct {
 // It writes nothing, so it is also the preview of [ImportProfile].
 //
 // A provider that c already has keeps its bindings and takes only the profile's
-// limits. A target that c already has is replaced. Any other difference in a
-// provider, or a target that moves to another provider, refuses the whole
-// profile with [ErrProfileConflict]; the changes then show each conflict.
+// limits, and its tunnel if it has none. A target that c already has is replaced.
+// Any other difference in a provider, or a target that moves to another provider,
+// refuses the whole profile with [ErrProfileConflict]; the changes then show
+// each conflict.
 func (c Config) Merge(profile Config, adapters ...Adapter) (Config, []Change, error) {
 	var r report
 	r.validateProfile(nil, profile, adapters)
@@ -148,18 +156,22 @@ func (c Config) mergeProvider(name string, incoming Provider) Change {
 		c.Providers[name] = incoming
 		return change
 	}
-	// Every field but these two is compared, so one added later is guarded too.
+	// Every field but these three is compared, so one added later is guarded too.
 	guarded := incoming
-	guarded.CredentialBindings, guarded.Limits = local.CredentialBindings, local.Limits
+	guarded.CredentialBindings, guarded.Limits, guarded.Tunnel = local.CredentialBindings, local.Limits, local.Tunnel
 	if change.Keys = differingKeys(local.withDefaults(), guarded.withDefaults()); change.Keys != nil {
 		change.Action = ActionConflict
-	} else if local.Limits.withDefaults() == incoming.Limits.withDefaults() {
-		change.Action = ActionKeep
-	} else {
-		change.Action, change.Keys = ActionUpdate, []string{"limits"}
-		local.Limits = incoming.Limits
-		c.Providers[name] = local
+		return change
 	}
+	updated := local
+	updated.Tunnel = cmp.Or(local.Tunnel, incoming.Tunnel)
+	if local.Limits.withDefaults() != incoming.Limits.withDefaults() {
+		updated.Limits = incoming.Limits
+	}
+	if change.Action, change.Keys = ActionUpdate, differingKeys(local, updated); change.Keys == nil {
+		change.Action = ActionKeep
+	}
+	c.Providers[name] = updated
 	return change
 }
 

@@ -27,6 +27,12 @@ var (
 	ErrTransport error = fault.Code("transport_error")
 	// ErrPersistence means that recovery records cannot be written or read.
 	ErrPersistence error = fault.Code("persistence_unavailable")
+	// ErrTunnelUnavailable means that a tunnel is needed, and is not configured
+	// or its program not installed.
+	ErrTunnelUnavailable error = fault.Code("tunnel_unavailable")
+	// ErrTunnelFailed means that a tunnel did not start. It also ends each session
+	// whose tunnel dies. [ProviderNote] has the program's last output.
+	ErrTunnelFailed error = fault.Code("tunnel_failed")
 )
 
 // Failures after which a device may still be held, and its slot stays counted.

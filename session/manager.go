@@ -46,6 +46,7 @@ type Manager struct {
 	stores   credentials.Stores
 	leaser   quota.SlotLeaser
 	files    *quota.Files // the leaser, if it is the manager's own
+	root     string
 	records  recordStore
 	tls      *tls.Config
 	logger   *slog.Logger
@@ -94,6 +95,7 @@ func NewManager(opts Options) (*Manager, error) {
 		adapters:   map[string]remote.Adapter{},
 		stores:     opts.Stores,
 		leaser:     opts.Leaser,
+		root:       root,
 		records:    recordsUnder(root),
 		tls:        opts.TLS,
 		logger:     cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),

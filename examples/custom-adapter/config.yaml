@@ -8,6 +8,7 @@ browser:
         credential_bindings:
           user: { store: environment, slot: LT_USERNAME }
           key: { store: environment, slot: LT_ACCESS_KEY }
+        tunnel: { kind: managed }
         options: { region: us }
     targets:
       lt_phone:

@@ -12,6 +12,7 @@ import (
 
 	"github.com/horizon-browser/sdk/internal/privatefile"
 	"github.com/horizon-browser/sdk/internal/termtext"
+	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/session/browser"
 )
@@ -24,6 +25,8 @@ type app struct {
 	configFile string
 	quotaURL   string
 	verbose    bool
+	// adapters replace ours, in tests.
+	adapters []remote.Adapter
 
 	// started is false while an error can only be one of usage.
 	started bool
@@ -41,7 +44,7 @@ func (a *app) configPath() (string, error) {
 // browserOptions returns what the global flags say of sessions.
 func (a *app) browserOptions() (browser.Options, error) {
 	leaser, err := a.leaser()
-	return browser.Options{ConfigFile: a.configFile, Leaser: leaser, Logger: a.logger()}, err
+	return browser.Options{ConfigFile: a.configFile, Adapters: a.adapters, Leaser: leaser, Logger: a.logger()}, err
 }
 
 // manager returns an owner of sessions, which the caller must close.

@@ -21,7 +21,7 @@ import (
 var starters embed.FS
 
 func (a *app) addConfigCommands(root *cobra.Command) {
-	root.AddCommand(a.initCommand(), a.schemaCommand(), a.credentialsCommand(), a.doctorCommand(), a.profileCommand())
+	root.AddCommand(a.initCommand(), a.schemaCommand(), a.credentialsCommand(), a.doctorCommand(), a.profileCommand(), a.tunnelCommand())
 	a.addProfileFlags(root)
 }
 

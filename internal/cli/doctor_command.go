@@ -39,9 +39,9 @@ func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the configuration, the credentials and the local browsers",
-		Long: `Check the configuration, the credentials and the local browsers, and say how to
-fix what fails. It starts no browser and contacts no provider. The exit code is
-1 if a check fails; a warning does not change it.
+		Long: `Check the configuration, the credentials, the tunnel programs and the local
+browsers, and say how to fix what fails. It starts no browser and contacts no
+provider. The exit code is 1 if a check fails; a warning does not change it.
 
 With --device it instead opens one session of that target, which the provider
 bills, and tries taps, keys, dialogs, tabs, screenshots and more on it. That needs
@@ -134,16 +134,22 @@ func examineProviders(ctx context.Context, config remote.Config) (findings []fin
 			}
 			findings = append(findings, result)
 		}
+		findings = append(findings, examineTunnel(name, provider)...)
 	}
 	return findings
 }
 
-// examineTargets lists only the targets that load and yet are unlikely to open.
-func examineTargets(config remote.Config) (findings []finding) {
-	adapters := map[string]remote.Adapter{remote.Generic().Name(): remote.Generic()}
+func adaptersByName() map[string]remote.Adapter {
+	adapters := map[string]remote.Adapter{}
 	for _, adapter := range browser.Adapters() {
 		adapters[adapter.Name()] = adapter
 	}
+	return adapters
+}
+
+// examineTargets lists only the targets that load and yet are unlikely to open.
+func examineTargets(config remote.Config) (findings []finding) {
+	adapters := adaptersByName()
 	for _, name := range slices.Sorted(maps.Keys(config.Targets)) {
 		target := config.Targets[name]
 		provider := config.Providers[target.Provider]

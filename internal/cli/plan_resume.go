@@ -79,6 +79,9 @@ func (f *jobFlags) labels(h *host) map[string]string {
 	if len(f.secrets) > 0 {
 		labels["secret"] = strings.Join(f.secrets, " ")
 	}
+	if len(f.expose) > 0 {
+		labels["expose"] = strings.Join(f.expose, " ")
+	}
 	if flags.Changed("quota") {
 		labels["quota"] = "given" // its URL may hold a password
 	}
@@ -106,6 +109,9 @@ func (f *jobFlags) restore(state *plan.State) error {
 	}
 	if len(f.secrets) == 0 {
 		f.secrets = strings.Fields(state.Labels["secret"])
+	}
+	if len(f.expose) == 0 {
+		f.expose = strings.Fields(state.Labels["expose"])
 	}
 	return errors.Join(errs...)
 }

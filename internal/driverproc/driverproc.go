@@ -1,5 +1,5 @@
-// Package driverproc runs a WebDriver server so that neither it, nor the
-// browsers it starts, nor their files outlive this process, however it ends.
+// Package driverproc runs a WebDriver server or a tunnel program so that neither
+// it, nor what it starts, nor their files outlive this process, however it ends.
 package driverproc
 
 import (
@@ -31,7 +31,9 @@ type Process struct {
 	Dir string // private, and removed by Stop
 
 	output tail
+	group  *group
 	exited chan struct{}
+	status error // once it has exited
 	stop   func() error
 }
 
@@ -40,7 +42,7 @@ type Process struct {
 // only the start.
 func Start(ctx context.Context, parent string, command Command) (*Process, error) {
 	for attempt := 1; ; attempt++ {
-		p, err := spawn(parent, command)
+		p, err := Spawn(parent, command)
 		if err != nil {
 			return nil, err
 		}
@@ -54,7 +56,9 @@ func Start(ctx context.Context, parent string, command Command) (*Process, error
 	}
 }
 
-func spawn(parent string, command Command) (*Process, error) {
+// Spawn is [Start] without the wait for an answer, and without a second attempt.
+// A command that has its own Stdout keeps that and its Stderr.
+func Spawn(parent string, command Command) (*Process, error) {
 	port, err := freePort()
 	if err != nil {
 		return nil, err
@@ -72,16 +76,18 @@ func spawn(parent string, command Command) (*Process, error) {
 		return nil, errors.Join(err, os.Remove(dir), os.Remove(scratch))
 	}
 
-	p := &Process{URL: "http://127.0.0.1:" + port, Dir: dir, exited: make(chan struct{})}
+	p := &Process{URL: "http://127.0.0.1:" + port, Dir: dir, group: g, exited: make(chan struct{})}
 	cmd := command(port, dir)
 	cmd.Env = append(cmd.Environ(), "TMPDIR="+scratch)
-	cmd.Stdout, cmd.Stderr = &p.output, &p.output
+	if cmd.Stdout == nil {
+		cmd.Stdout, cmd.Stderr = &p.output, &p.output
+	}
 	cmd.WaitDelay = time.Second // browsers inherit the output pipe
 	if err := g.start(cmd); err != nil {
 		return nil, errors.Join(err, g.end())
 	}
 	go func() {
-		_ = cmd.Wait() // the output says more than the status
+		p.status = cmd.Wait()
 		close(p.exited)
 	}()
 	p.stop = sync.OnceValue(func() error {
@@ -133,6 +139,19 @@ func (p *Process) awaitReady(ctx context.Context) error {
 // Stop kills the driver and all that it started, and removes their files.
 // Later calls return the first one's result.
 func (p *Process) Stop() error { return p.stop() }
+
+// Interrupt asks the process and all that it started to end, as Ctrl-C would. It
+// reports whether the system has a way to ask. It must not follow Stop.
+func (p *Process) Interrupt() bool { return p.group.interrupt() }
+
+// Exited returns a channel that is closed when the process has ended.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
+// Wait waits for that, and returns what [exec.Cmd.Wait] did.
+func (p *Process) Wait() error {
+	<-p.exited
+	return p.status
+}
 
 // Output returns the end of what the driver and its browsers have printed.
 func (p *Process) Output() string { return p.output.String() }

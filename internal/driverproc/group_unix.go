@@ -56,6 +56,9 @@ func (g *group) start(cmd *exec.Cmd) error {
 	return cmd.Start()
 }
 
+// interrupt spares the leader, which ignores the signal.
+func (g *group) interrupt() bool { return syscall.Kill(-g.leader.Process.Pid, syscall.SIGINT) == nil }
+
 func (g *group) end() error {
 	// The leader is not yet reaped, so its id cannot name another's group.
 	_ = syscall.Kill(-g.leader.Process.Pid, syscall.SIGKILL)

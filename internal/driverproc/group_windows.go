@@ -47,6 +47,9 @@ func (g *group) start(cmd *exec.Cmd) error {
 	return nil
 }
 
+// interrupt cannot: a console's Ctrl-C would reach this process too.
+func (g *group) interrupt() bool { return false }
+
 func (g *group) end() error {
 	errs := []error{windows.CloseHandle(g.job)}
 	for _, dir := range g.dirs {

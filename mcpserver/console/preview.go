@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -50,7 +51,7 @@ func (c *Console) preview(profile remote.Config) (preview, error) {
 		shown := previewedChange{Change: change}
 		if change.Section == "providers" {
 			local, incoming := saved.Providers[change.Name], profile.Providers[change.Name]
-			incoming.CredentialBindings = local.CredentialBindings
+			incoming.CredentialBindings, incoming.Tunnel = local.CredentialBindings, cmp.Or(local.Tunnel, incoming.Tunnel)
 			shown.Endpoints, shown.Values = endpoints(incoming), differences(local, incoming)
 		} else {
 			shown.Values = differences(saved.Targets[change.Name], profile.Targets[change.Name])

@@ -74,6 +74,8 @@ func Run(t *testing.T, h Harness) {
 	t.Run("Artifacts", h.testArtifacts)
 	t.Run("Usage", h.testUsage)
 	t.Run("Catalog", h.testCatalog)
+	t.Run("Tunnel", h.testTunnel)
+	t.Run("TunnelDownload", h.testTunnelDownload)
 	t.Run("FaultyAPI", h.testFaultyAPI)
 }
 

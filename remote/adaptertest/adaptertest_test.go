@@ -52,6 +52,21 @@ func (careless) Status(ctx context.Context, api *remote.API, _ remote.Allocation
 	return remote.StatusRunning, nil
 }
 
+func (careless) TunnelProgram() string { return "../tunnel" }
+
+func (careless) TunnelCommand(remote.TunnelRequest) (remote.TunnelCommand, error) {
+	return remote.TunnelCommand{KeyFile: "/tmp/key"}, nil
+}
+
+func (careless) UseTunnel(capabilities webdriver.Capabilities, _ string) error {
+	clear(capabilities)
+	return nil
+}
+
+func (careless) TunnelDownload(context.Context, *remote.API, string, string) (remote.TunnelDownload, error) {
+	return remote.TunnelDownload{URL: "http://vendor.invalid/tunnel.zip", SHA256: "abc"}, nil
+}
+
 func TestCarelessAdapterFails(t *testing.T) {
 	const inChild = "ADAPTERTEST_CARELESS"
 	if os.Getenv(inChild) != "" {
@@ -64,6 +79,8 @@ func TestCarelessAdapterFails(t *testing.T) {
 	for _, want := range []string{
 		"would be sent to https://api.vendor.invalid", "has no vendor prefix", "changed its request",
 		"the capabilities lack", "claims a result", "hides the failure", "a session without a record",
+		"TunnelProgram =", "not given its name", "not given the proxy", "one of ReadyText and ReadyPath", "KeyFile =",
+		"do not name the tunnel", "lost a capability", "must be https", "no such sum", "for plan9/mips",
 	} {
 		if !strings.Contains(string(output), want) {
 			t.Errorf("the suite does not say %q", want)

@@ -23,6 +23,8 @@ func New() remote.Adapter { return adapter{} }
 type adapter struct{}
 
 const (
+	optionsKey = "sauce:options"
+
 	// maxIdle is the provider's maximum; it refuses a session that asks for more.
 	maxIdle = 90 * time.Second
 	// minQueueWait is the provider's: a shorter wait may fail with a device free.
@@ -54,7 +56,7 @@ var automationNames = map[string]string{"ios": "XCUITest", "android": "UiAutomat
 // which ends in Simulator or Emulator for a virtual one.
 func (adapter) Capabilities(request remote.Request) (webdriver.Capabilities, error) {
 	capabilities := request.Capabilities()
-	options, err := remote.VendorOptions(capabilities, "sauce:options")
+	options, err := remote.VendorOptions(capabilities, optionsKey)
 	if err != nil {
 		return nil, err
 	}

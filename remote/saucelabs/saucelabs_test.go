@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -29,7 +30,7 @@ func TestConformance(t *testing.T) {
 		return adaptertest.Refusal{Status: 500, Want: want, Body: fmt.Sprintf(`{"value":{"error":"session not created","message":%q}}`, message)}
 	}
 	adaptertest.Run(t, adaptertest.Harness{
-		Adapter: adapter, Target: pixel, Hardware: remote.HardwarePhysical,
+		Adapter: adapter, Target: pixel, Hardware: remote.HardwarePhysical, Options: map[string]string{"tunnel_region": "eu-central"},
 		Provider: func(t *testing.T) http.Handler { return connect(t) },
 		Refusals: []adaptertest.Refusal{
 			{Status: 500, Body: "failed serving request POST /wd/hub/session: Unauthorized", Want: remote.RefusalAuthentication},
@@ -136,4 +137,16 @@ func ExampleNew() {
 	provider := remote.Provider{Adapter: "saucelabs", Endpoint: "https://ondemand.eu-central-1.saucelabs.com/wd/hub"}
 	fmt.Println(remote.APIEndpoint(saucelabs.New(), provider))
 	// Output: https://api.eu-central-1.saucelabs.com
+}
+
+func TestTheTunnelIsInTheHubsRegion(t *testing.T) {
+	command := func(endpoint string) (remote.TunnelCommand, error) {
+		return adapter.(remote.Tunneler).TunnelCommand(remote.TunnelRequest{Provider: remote.Provider{Endpoint: endpoint}})
+	}
+	if got, err := command("https://ondemand.eu-central-1.saucelabs.com:443/wd/hub"); err != nil || !slices.Equal(got.Args[:3], []string{"run", "--region", "eu-central-1"}) {
+		t.Errorf("%q, %v", got.Args, err)
+	}
+	if _, err := command("https://hub.example.test"); !errors.Is(err, remote.ErrConfigInvalid) {
+		t.Errorf("a hub without a region: %v", err)
+	}
 }

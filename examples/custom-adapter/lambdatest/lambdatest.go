@@ -1,7 +1,8 @@
 // Package lambdatest adapts the real devices of LambdaTest, with nothing but
 // the SDK's public packages. Copy it to start an adapter of your own.
 //
-// This file is all that an adapter must have. The methods of api.go are optional.
+// This file is all that an adapter must have. The methods of api.go and
+// tunnel.go are optional.
 package lambdatest
 
 import (
@@ -32,6 +33,8 @@ var _ interface {
 	remote.ArtifactLister
 	remote.UsageReader
 	remote.CatalogReader
+	remote.Tunneler
+	remote.TunnelDownloader
 } = Adapter{}
 
 // Name implements [remote.Adapter].

@@ -15,6 +15,9 @@ browser:
         credential_bindings:
           username: { store: environment, slot: BROWSERSTACK_USERNAME }
           access-key: { store: environment, slot: BROWSERSTACK_ACCESS_KEY }
+        # Lets the phones reach the origins that you expose, such as a server on localhost.
+        # Get its program once: horizon-browser tunnel install browserstack
+        tunnel: { kind: managed }
         limits:
           allocation_timeout_seconds: 120 # the longest wait for a device
           idle_release_seconds: 180 # an unused session is released after this

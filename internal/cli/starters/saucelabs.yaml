@@ -16,6 +16,9 @@ browser:
         credential_bindings:
           username: { store: environment, slot: SAUCE_USERNAME }
           access-key: { store: environment, slot: SAUCE_ACCESS_KEY }
+        # Lets the phones reach the origins that you expose, such as a server on localhost.
+        # Get its program once: horizon-browser tunnel install saucelabs
+        tunnel: { kind: managed }
         limits:
           max_sessions: 1 # at once, across all processes that share this root
           allocation_timeout_seconds: 150 # the longest wait for a device; Sauce Labs may take this long to refuse

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
@@ -32,6 +33,7 @@ func SauceLabs(opts Options) *Cloud {
 	s.api.HandleFunc("GET /v1/rdc/concurrency", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, object{"organization": object{"current": len(s.Hub.LiveSessions()), "maximum": 4}})
 	})
+	s.api.HandleFunc("GET /rest/v1/public/tunnels/sauce-connect/download", s.tunnelDownload)
 	return s.start()
 }
 
@@ -105,4 +107,17 @@ func (sauceLabs) devices(w http.ResponseWriter, _ *http.Request) {
 		rows = append(rows, row, merged(row, object{"id": p.id + "_2"})) // two of each kind
 	}
 	writeJSON(w, rows)
+}
+
+// tunnelDownload names an archive that the simulator does not have.
+func (s sauceLabs) tunnelDownload(w http.ResponseWriter, r *http.Request) {
+	system, processor := r.FormValue("os"), r.FormValue("arch")
+	if !slices.Contains([]string{"linux", "macos", "windows"}, system) || processor != "x86_64" && processor != "arm64" || r.FormValue("version") != "5" {
+		http.Error(w, `{"message":"Not found"}`, http.StatusNotFound)
+		return
+	}
+	writeJSON(w, object{"download": object{
+		"url": s.URL + "/sauce-connect-5.5.4_" + system + "." + processor + ".tar.gz", "version": "5.5.4",
+		"checksums": []object{{"algorithm": "sha256", "value": fmt.Sprintf("%x", sha256.Sum256(nil))}},
+	}})
 }
