@@ -25,8 +25,7 @@ type Tunnel struct {
 	// Program is for [TunnelManaged]: an absolute path, or a name to look for in
 	// PATH. The default is the copy that was installed under the root.
 	Program string `json:"program,omitempty"`
-	// Address is for [TunnelLAN]: this machine's IP address on the devices'
-	// network, and a port.
+	// Address is for [TunnelLAN]: this machine's IP address on the devices' network.
 	Address string `json:"address,omitempty"`
 }
 
@@ -75,10 +74,9 @@ func (r *report) validateProgram(path keyPath, program string) {
 var sharedAddresses = netip.MustParsePrefix("100.64.0.0/10")
 
 func (r *report) validateLANAddress(path keyPath, text string) {
-	address, err := netip.ParseAddrPort(text)
-	switch ip := address.Addr(); {
-	case err != nil || address.Port() == 0:
-		r.add(path, "must be this machine's IP address on the devices' network and a port, such as 192.168.1.20:8899")
+	switch ip, err := netip.ParseAddr(text); {
+	case err != nil || ip.Zone() != "":
+		r.add(path, "must be this machine's IP address on the devices' network, without a port, such as 192.168.1.20")
 	case !ip.IsPrivate() && !ip.IsLoopback() && !sharedAddresses.Contains(ip):
 		r.add(path, "must be one private or loopback address, so that exposed origins stay off the internet")
 	}

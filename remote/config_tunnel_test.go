@@ -24,7 +24,7 @@ func TestAProfileCarriesNoProgramAndNoAddress(t *testing.T) {
 	text := fileText(t, "testdata/config-tunnels.yaml")
 	own := map[string]remote.Tunnel{
 		"cloud": {Kind: remote.TunnelManaged, Program: "BrowserStackLocal-8.9"},
-		"lab":   {Kind: remote.TunnelLAN, Address: "192.168.1.20:8899"},
+		"lab":   {Kind: remote.TunnelLAN, Address: "192.168.1.20"},
 	}
 	portable := map[string]remote.Tunnel{"cloud": {Kind: remote.TunnelManaged}, "lab": {}}
 

@@ -27,8 +27,8 @@ var (
 	ErrTransport error = fault.Code("transport_error")
 	// ErrPersistence means that recovery records cannot be written or read.
 	ErrPersistence error = fault.Code("persistence_unavailable")
-	// ErrTunnelUnavailable means that a tunnel is needed, and is not configured
-	// or its program not installed.
+	// ErrTunnelUnavailable means that a tunnel is needed, and that its program
+	// is not installed or its address is not this machine's.
 	ErrTunnelUnavailable error = fault.Code("tunnel_unavailable")
 	// ErrTunnelFailed means that a tunnel did not start. It also ends each session
 	// whose tunnel dies. [ProviderNote] has the program's last output.
@@ -50,7 +50,7 @@ var (
 )
 
 var (
-	// ErrExpired means that the watchdog or the provider ended the session.
+	// ErrExpired means that the watchdog, the provider or the death of its tunnel ended the session.
 	ErrExpired error = fault.Code("session_expired")
 	// ErrClosed means that the session was released, or its manager closed.
 	ErrClosed error = fault.Code("session_closed")

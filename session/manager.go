@@ -66,7 +66,8 @@ type Manager struct {
 	mu         sync.Mutex
 	tracked    map[string]*lifecycle // by reference
 	recovering map[string]record     // the orphans that are being released in the background
-	history    []Allocation          // the latest that were released
+	tunnels    map[*account]*sharedTunnel
+	history    []Allocation // the latest that were released
 }
 
 // settings are a configuration and what was derived from it.
@@ -102,6 +103,7 @@ func NewManager(opts Options) (*Manager, error) {
 		timing:     defaultTiming,
 		tracked:    map[string]*lifecycle{},
 		recovering: map[string]record{},
+		tunnels:    map[*account]*sharedTunnel{},
 	}
 	for _, adapter := range append([]remote.Adapter{remote.Generic()}, opts.Adapters...) {
 		m.adapters[adapter.Name()] = adapter

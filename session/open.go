@@ -14,6 +14,7 @@ import (
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/remote"
+	"github.com/horizon-browser/sdk/session/internal/gateway"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
@@ -30,6 +31,10 @@ type Request struct {
 	// Owner, Workspace and Panel are kept with the [Allocation], so that a host
 	// can show each caller its own.
 	Owner, Workspace, Panel string
+	// Expose lists the origins that the device reaches through its provider's
+	// [remote.Tunnel], by way of package page. The manager starts the tunnel if
+	// no other session has. Without a configured one, Expose does nothing.
+	Expose []string
 	// WaitForSlot waits until the context ends, in place of failing with
 	// [quota.ErrFull], [quota.ErrContended] or, in an outage, [quota.ErrUnavailable].
 	// Waiters are served in the order of their arrival if the leaser is a [quota.Queue].
@@ -56,10 +61,12 @@ func (m *Manager) Open(ctx context.Context, req Request) (*Session, error) {
 	o.onEvent = req.OnEvent
 	o.setState(StateValidating, "checking the target and its credential", nil)
 	if err := o.prepare(ctx); err != nil {
+		o.share.close()
 		return nil, o.fail(err)
 	}
 	driver, err := o.allocate(ctx)
 	if err != nil {
+		o.share.close()
 		return nil, err
 	}
 	return o.connect(ctx, driver)
@@ -72,6 +79,7 @@ type opening struct {
 
 	asked        remote.Request
 	capabilities webdriver.Capabilities
+	share        *tunnelShare
 }
 
 func (o *opening) fail(err error) error {
@@ -83,6 +91,9 @@ func (o *opening) fail(err error) error {
 func (o *opening) prepare(ctx context.Context) error {
 	if o.req.Orientation != "" && o.req.Orientation != remote.Portrait && o.req.Orientation != remote.Landscape {
 		return fault.Errorf(remote.ErrConfigInvalid, "the orientation is %.32q; use portrait or landscape", o.req.Orientation)
+	}
+	if err := gateway.Check(o.req.Expose...); err != nil {
+		return err
 	}
 	config := o.m.settings.Load()
 	target, err := o.m.target(ctx, config, o.req.Target)
@@ -113,6 +124,9 @@ func (o *opening) prepare(ctx context.Context) error {
 	maps.Copy(o.capabilities, capabilities)
 
 	o.account = account
+	if err := o.openTunnel(ctx); err != nil {
+		return err
+	}
 	pool := poolOf(account.provider, account.adapter)
 	return o.reserve(ctx, record{
 		Version: recordVersion, Reference: o.reference, Status: StatusInUse,
@@ -159,8 +173,8 @@ func (c *newSessionCall) hangUp() {
 // being released in the background.
 func (o *opening) allocate(ctx context.Context) (*webdriver.Session, error) {
 	o.setState(StateAllocating, "asking the provider for a device", nil)
-	if ctx.Err() != nil {
-		return nil, o.nothingHeld(context.Cause(ctx))
+	if err := cmp.Or(context.Cause(ctx), o.share.err()); err != nil {
+		return nil, o.nothingHeld(err)
 	}
 	limit := o.m.timing.allocation(o.asked.Provider.Limits)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fault.Errorf(ErrAllocationTimeout, "no device arrived within %s; try later, or raise allocation_timeout_seconds", limit))
@@ -248,6 +262,7 @@ func (o *opening) connect(ctx context.Context, driver *webdriver.Session) (*Sess
 	})
 	o.setState(StateConnecting, "a device is allocated; checking its identity", nil)
 	s := newSession(l, driver)
+	o.share.attach(s)
 	if r := l.snapshot(); r.Pool != "" {
 		// The lease was taken for the longest allocation; it now ends with the session.
 		if err := o.m.leaser.Acquire(ctx, r.lease(limits.MaxSessions)); err != nil && ctx.Err() == nil {
@@ -259,10 +274,7 @@ func (o *opening) connect(ctx context.Context, driver *webdriver.Session) (*Sess
 		s.identity, err = o.checkIdentity(bounded, driver)
 		cancel()
 	}
-	if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	if err == nil {
+	if err = cmp.Or(context.Cause(ctx), err, o.share.err()); err == nil {
 		o.setState(StateReady, "the session is ready on "+s.identity.String(), nil)
 	} else {
 		s.end(err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/remote"
+	"github.com/horizon-browser/sdk/session/internal/gateway"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
@@ -17,14 +18,19 @@ var (
 	errProviderEnded = fault.Errorf(ErrExpired, "the provider ended the session; open a new one, which starts with a fresh browser")
 )
 
+type gatewayHandle = gateway.Handle
+
 // A Session is a browser on a device that this process holds. A watchdog
 // releases it when it has been idle too long or reaches its deadline, whatever
 // command is running. It is safe for concurrent use.
 type Session struct {
+	gatewayHandle // for package page
+
 	lifecycle *lifecycle
 	driver    *webdriver.Session
 	identity  remote.Identity
 	deadline  time.Time
+	share     *tunnelShare
 
 	// alive ends, with the reason as its cause, when the release must begin.
 	alive context.Context
@@ -69,6 +75,7 @@ func (s *Session) Deadline() time.Time { return s.deadline }
 func (s *Session) Done() <-chan struct{} { return s.done }
 
 // Err returns nil while the session can be used, and then [ErrClosed] or [ErrExpired].
+// If its tunnel died, the latter is also [ErrTunnelFailed].
 func (s *Session) Err() error { return context.Cause(s.alive) }
 
 // Do runs commands on a user's behalf, which keeps the session from being idle.

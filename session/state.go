@@ -9,7 +9,7 @@ type State string
 // six are outcomes. The two unknown ones give way to another if evidence
 // arrives later.
 const (
-	// StateValidating covers the target, the credential and the wait for a slot.
+	// StateValidating covers the target, the credential, the tunnel and the wait for a slot.
 	StateValidating State = "validating"
 	// StateAllocating lasts while the provider looks for a device.
 	StateAllocating State = "allocating"
@@ -58,4 +58,4 @@ type Event struct {
 }
 
 // WaitsForSlot reports whether the event tells of a wait for a slot. Its Err is then the reason.
-func (e Event) WaitsForSlot() bool { return e.State == StateValidating && e.Progress }
+func (e Event) WaitsForSlot() bool { return e.State == StateValidating && e.Progress && e.Err != nil }

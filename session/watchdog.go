@@ -52,6 +52,7 @@ func (s *Session) watch() {
 		why = nil
 	}
 	s.releaseErr = l.releaseAfterUse(why)
+	s.share.close()
 	l.mu.Lock()
 	l.session = nil
 	l.mu.Unlock()

@@ -44,8 +44,9 @@ browsers, and say how to fix what fails. It starts no browser and contacts no
 provider. The exit code is 1 if a check fails; a warning does not change it.
 
 With --device it instead opens one session of that target, which the provider
-bills, and tries taps, keys, dialogs, tabs, screenshots and more on it. That needs
-no server or tunnel. With --json the result has no secrets and suits a bug report.`,
+bills, and tries taps, keys, dialogs, tabs, screenshots and more on it, and the
+provider's tunnel if it has one. With --json the result has no secrets and suits
+a bug report.`,
 		Example: "  horizon-browser doctor\n  horizon-browser doctor --config ci/config.yaml --json\n  horizon-browser doctor --device ios_phone",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -1,5 +1,5 @@
 // Package devicecheck tries on a user's own device what the tests can try only
-// on stand-ins. It needs no server: each page is built in place, and keeps a
+// on stand-ins. Each page but the tunnel's is built in place, and keeps a
 // record of what it received, by which the action is judged.
 package devicecheck
 
@@ -82,7 +82,18 @@ func Run(ctx context.Context, target string, opts browser.Options) (Report, erro
 		return Report{}, errors.New("a device check needs a target")
 	}
 	opts.Session.Name = "device check"
-	b, err := browser.Open(ctx, target, opts)
+	local, err := startSite()
+	if err != nil {
+		return Report{}, err
+	}
+	defer local.server.Close()
+	if opts.Manager == nil {
+		if opts.Manager, err = browser.NewManager(opts); err != nil {
+			return Report{}, err
+		}
+		defer opts.Manager.Close(context.WithoutCancel(ctx)) // It could only repeat what Open or the check of the release says.
+	}
+	b, err := local.open(ctx, target, opts)
 	if err != nil {
 		return Report{}, err
 	}
@@ -91,7 +102,7 @@ func Run(ctx context.Context, target string, opts browser.Options) (Report, erro
 	report := Report{Version: ReportVersion, Device: b.Session().Identity()}
 	_ = d.read(ctx, "navigator.userAgent", &report.UserAgent) // the checks say what is wrong with scripts
 
-	for _, c := range slices.Concat([]check{identity}, pageChecks) {
+	for _, c := range slices.Concat([]check{identity}, pageChecks, local.checks()) {
 		report.Results = append(report.Results, d.try(ctx, c))
 	}
 	report.Support = b.Support()

@@ -23,8 +23,10 @@ func runOnCloud(ctx context.Context, t *testing.T, prepare func(*providersim.Clo
 	cloud := providersim.BrowserStack(providersim.Options{RecordLag: 1, Hub: webdrivertest.Options{Upstream: phone.URL}})
 	defer cloud.Close()
 	prepare(cloud)
+	provider := cloud.Provider()
+	provider.Tunnel = remote.Tunnel{Kind: remote.TunnelLAN, Address: "127.0.0.1"}
 	report, err := Run(ctx, "phone", browser.Options{Root: t.TempDir(), TLS: cloud.Hub.TLSConfig(), Config: &remote.Config{
-		Providers: map[string]remote.Provider{"cloud": cloud.Provider()},
+		Providers: map[string]remote.Provider{"cloud": provider},
 		Targets: map[string]remote.Target{"phone": {
 			Provider: "cloud", BrowserName: "chrome", PlatformName: "Android", Device: remote.Device{Model: "Google Pixel 9"},
 		}},
@@ -64,8 +66,8 @@ func TestOnlyWhatADeviceGetsWrongFails(t *testing.T) {
 		})
 	})
 	expect(t, statuses, map[string]Status{"cookies": Skipped, "rotation": Limited, "reload": Failed, "dialog": Failed}, OK)
-	if mark != "failed" {
-		t.Errorf("the dashboard says %q", mark)
+	if mark != "failed" || statuses["tunnel"] != OK {
+		t.Errorf("the dashboard says %q, and the tunnel is %q", mark, statuses["tunnel"])
 	}
 }
 

@@ -45,8 +45,8 @@ func Find(root, name string, config remote.Tunnel, adapter remote.Tunneler) (str
 
 // CheckAddress fails unless this machine has the address of a tunnel of kind lan. It opens no port.
 func CheckAddress(name string, config remote.Tunnel) error {
-	address, err := netip.ParseAddrPort(config.Address)
-	if err != nil || address.Addr().IsLoopback() {
+	address, err := netip.ParseAddr(config.Address)
+	if err != nil || address.IsLoopback() {
 		return err
 	}
 	own, err := net.InterfaceAddrs()
@@ -54,7 +54,7 @@ func CheckAddress(name string, config remote.Tunnel) error {
 		return err
 	}
 	for _, candidate := range own {
-		if network, ok := candidate.(*net.IPNet); ok && network.IP.Equal(address.Addr().AsSlice()) {
+		if network, ok := candidate.(*net.IPNet); ok && network.IP.Equal(address.AsSlice()) {
 			return nil
 		}
 	}

@@ -9,4 +9,4 @@ browser:
           program: BrowserStackLocal-8.9
       lab:
         endpoint: http://localhost:4723
-        tunnel: { kind: lan, address: "192.168.1.20:8899" }
+        tunnel: { kind: lan, address: 192.168.1.20 }

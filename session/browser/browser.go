@@ -26,12 +26,14 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/session"
+	"github.com/horizon-browser/sdk/session/internal/gateway"
 	"github.com/horizon-browser/sdk/session/page"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 )
@@ -83,6 +85,9 @@ func Open(ctx context.Context, target string, opts Options) (*Browser, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if gateway.Expected(ctx) {
+		gateway.Of(b.Page).ExposeOpened()
 	}
 	// Without BiDi there are no events, and the calls that need them say so.
 	_ = b.Listen(ctx)
@@ -152,6 +157,7 @@ func (b *Browser) startRemote(ctx context.Context, name string, opts Options) (p
 		closeManager = manager.Close
 	}
 	opts.Session.Target, b.label = name, name
+	opts.Session.Expose = slices.Concat(opts.Session.Expose, opts.Expose)
 	target, err := manager.Target(ctx, name)
 	if err == nil {
 		err = opts.Surroundings.Check(target.PlatformName)

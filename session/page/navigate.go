@@ -134,10 +134,13 @@ func dispatch(ctx context.Context, b *browser, nav *Navigation) error {
 		return err
 	}
 	nav.State = Dispatched
+	if err := b.gateway().Opens(nav.RequestedURL); err != nil {
+		return err
+	}
 	return leaveByScript(ctx, b, nav.RequestedURL)
 }
 
-func navigate(ctx context.Context, b *browser, nav *Navigation) error {
+func goTo(ctx context.Context, b *browser, nav *Navigation) error {
 	if err := b.surroundings.beforeVisit(ctx, nav.RequestedURL); err != nil {
 		return err
 	}

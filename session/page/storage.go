@@ -107,7 +107,7 @@ func (p *Page) LoadStorage(ctx context.Context, saved *Storage) (restored Storag
 		if err := restoreCookies(ctx, jar, content.Cookies, &restored); err != nil || back == "" {
 			return err
 		}
-		return load(ctx, b, back)
+		return load(ctx, b, goTo, back)
 	})
 	return restored, err
 }
@@ -123,7 +123,7 @@ func enterSite(ctx context.Context, b *browser, origin string) (back string, err
 	}
 	// The first runs none of the site's code, which might act on the missing login.
 	for _, path := range []string{"/robots.txt", "/"} {
-		if err = load(ctx, b, origin+path); err == nil {
+		if err = load(ctx, b, navigate, origin+path); err == nil {
 			here, err = currentOrigin(ctx, b)
 		}
 		if err == nil && here == origin {

@@ -33,7 +33,7 @@ func (p *Page) OpenTab(ctx context.Context, address string) (tab Tab, err error)
 		}
 		var loadErr error
 		if address != "" {
-			loadErr = load(ctx, b, address)
+			loadErr = load(ctx, b, navigate, address)
 		}
 		defer b.deadline.AtLeast(ctx, confirmTime)()
 		tab, err = readTab(ctx, b)
@@ -43,10 +43,10 @@ func (p *Page) OpenTab(ctx context.Context, address string) (tab Tab, err error)
 	return tab, err
 }
 
-// load is navigate for a step within a command, to which a slow page is a failure.
-func load(ctx context.Context, b *browser, address string) error {
+// load is navigate or goTo for a step within a command, to which a slow page is a failure.
+func load(ctx context.Context, b *browser, by func(context.Context, *browser, *Navigation) error, address string) error {
 	nav := Navigation{Wait: UntilCommit, RequestedURL: address, State: TimedOut}
-	if err := navigate(ctx, b, &nav); err != nil || nav.State != TimedOut {
+	if err := by(ctx, b, &nav); err != nil || nav.State != TimedOut {
 		return err
 	}
 	return fault.Errorf(ErrNavigationFailed, "the page did not arrive in time; take a snapshot to see where the browser is")

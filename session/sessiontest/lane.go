@@ -153,7 +153,7 @@ func (l *lane) freshen(ctx context.Context, w *browser.Browser) (*browser.Browse
 }
 
 func (l *lane) open(ctx context.Context, opts browser.Options) (*browser.Browser, error) {
-	return browser.Open(ctx, l.target, opts)
+	return openBrowser(ctx, l.target, opts)
 }
 
 // awaitSlot gives up the pool's own idle devices first, or the test might wait for them.

@@ -134,5 +134,5 @@ func reset(b *browser.Browser) error {
 // retire closes a browser on which no test has failed.
 func retire(w *browser.Browser) error {
 	_ = mark(w, true, "") // the dashboard is no reason to fail another test
-	return w.Close(context.Background())
+	return closeBrowser(w)
 }

@@ -15,6 +15,9 @@
 // `go test ./...` queues where it would exceed the provider's quota. The name
 // "local" is a local browser, unless the configuration has a target of that name.
 //
+// Each loopback URL that a test opens is exposed, as by Options.Expose, so a
+// phone reaches an httptest server if its provider has a tunnel.
+//
 // When the test ends, its result goes to the provider's dashboard and the
 // device is released. A failure leaves a screenshot and an outline of the page
 // in HORIZON_BROWSER_EVIDENCE, or else in test-evidence under the root.
@@ -124,7 +127,7 @@ func open(t testing.TB, target string, opts browser.Options) *browser.Browser {
 	ctx, cancel := openContext(t)
 	defer cancel()
 	opts.Session.WaitForSlot, opts.Session.Name = true, cmp.Or(opts.Session.Name, t.Name())
-	b, err := browser.Open(ctx, resolve(target, opts), opts)
+	b, err := openBrowser(ctx, resolve(target, opts), opts)
 	if err != nil {
 		t.Fatalf("sessiontest: cannot open %s: %v", cmp.Or(target, "a local browser"), err)
 	}
@@ -154,7 +157,7 @@ func finish(t testing.TB, b *browser.Browser, root string) {
 			t.Logf("sessiontest: the provider's dashboard was not told the result: %v", err)
 		}
 	}
-	if err := b.Close(context.Background()); err != nil {
+	if err := closeBrowser(b); err != nil {
 		t.Errorf("sessiontest: %v", err)
 	}
 }

@@ -15,7 +15,7 @@ browser:
         # trusted_devices:
         #   R5CT1234ABC: { kind: physical, model: Galaxy S24, os_version: "15" }
         # Lets phones on your network reach the origins that you expose; see docs/tunnels.md.
-        # tunnel: { kind: lan, address: "192.168.1.20:8899" } # this machine's address
+        # tunnel: { kind: lan, address: 192.168.1.20 } # this machine's address
         limits:
           max_sessions: 1 # at once, across all processes that share this root
           allocation_timeout_seconds: 120 # the longest wait for a device

@@ -155,6 +155,9 @@ func (g *Gateway) find(host, port string) *origin {
 }
 
 func (g *Gateway) serveProxy(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Scheme == "ws" { // WebKitGTK asks so, where others send CONNECT.
+		r.URL.Scheme = "http"
+	}
 	connects := r.Method == http.MethodConnect
 	if !connects && r.URL.Scheme != "http" {
 		refuse(w, "this is a proxy for HTTP")

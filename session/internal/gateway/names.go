@@ -13,9 +13,11 @@ import (
 	"golang.org/x/net/publicsuffix"
 )
 
-// nameSuffix ends our names. It is reserved, and unlike .local, .localhost or
+// Domain ends our names. It is reserved, and unlike .local, .localhost or
 // .dev it means nothing special to a phone.
-const nameSuffix = ".test"
+const Domain = "test"
+
+const nameSuffix = "." + Domain
 
 // rename gives o an unguessable name on port 80, which every tunnel carries:
 // https://api.example.com:8443 becomes http://s8443.api.TOKEN.test. Origins of

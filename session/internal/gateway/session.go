@@ -26,6 +26,8 @@ type Session struct {
 	end     context.CancelFunc
 	// ticket is the secret of [Session.Entry] in the mode LAN.
 	ticket string
+	// exposesOpened is set by [Session.ExposeOpened].
+	exposesOpened atomic.Bool
 
 	mu       sync.Mutex
 	sites    map[string]string // the unguessable domain that stands for each site

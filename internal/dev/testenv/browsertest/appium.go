@@ -40,12 +40,12 @@ var appiumStacks = map[Engine]appiumStack{
 	AppiumAndroid: {"appium", "appium-uiautomator2-driver", "android.mjs", findPixel},
 }
 
-func (s appiumStack) start(t testing.TB) (url string, stop func() error) {
+func (s appiumStack) start(t testing.TB, proxy string) (url string, stop func() error) {
 	t.Helper()
 	node := testenv.Program(t, "node")
 	packages := []string{"appium", s.driver, "ws"}
 	project := testenv.NodeProjectIn(t, s.project, packages...)
-	env := append(s.phone(t), "APPIUM_LOG="+os.Getenv("HORIZON_BROWSER_APPIUM_LOG"))
+	env := append(s.phone(t), "PHONE_PROXY="+proxy, "APPIUM_LOG="+os.Getenv("HORIZON_BROWSER_APPIUM_LOG"))
 
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()

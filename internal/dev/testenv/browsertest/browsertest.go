@@ -78,13 +78,24 @@ func newSession(t testing.TB, hub *webdrivertest.Hub, extra webdriver.Capabiliti
 // gives the rest: credentials, latency, limits. Both end with the test.
 func Hub(t testing.TB, engine Engine, opts webdrivertest.Options) *webdrivertest.Hub {
 	t.Helper()
+	return HubBehind(t, engine, "", opts)
+}
+
+// HubBehind is [Hub] for browsers that, like a cloud's phones, reach nothing but
+// through the HTTP proxy at that host and port, not even loopback. It takes the
+// engines of Chromium and Appium's for iOS.
+func HubBehind(t testing.TB, engine Engine, proxy string, opts webdrivertest.Options) *webdrivertest.Hub {
+	t.Helper()
+	if proxy != "" && (engine == Firefox || engine == WebKit || engine == AppiumAndroid) {
+		t.Fatalf("%s cannot be put behind a proxy", engine)
+	}
 	var stop func() error
 	if stack, ok := appiumStacks[engine]; ok {
-		opts.Upstream, stop = stack.start(t)
+		opts.Upstream, stop = stack.start(t, proxy)
 	} else if engine == WebKit {
 		opts.Upstream, opts.UpstreamCapabilities, stop = startWebKit(t)
 	} else {
-		driver := startDriver(t, engine)
+		driver := startDriver(t, engine, proxy)
 		opts.Upstream, opts.UpstreamCapabilities, stop = driver.URL, driver.Capabilities, driver.Close
 	}
 	if engine == IOS || engine == Android {
@@ -109,9 +120,12 @@ func Require(t testing.TB, backend launch.Backend) {
 	}
 }
 
-func startDriver(t testing.TB, engine Engine) *launch.Driver {
+func startDriver(t testing.TB, engine Engine, proxy string) *launch.Driver {
 	t.Helper()
 	opts := launch.Options{Backend: launch.Chromium, Phone: engine == ChromiumPhone, Args: []string{LoopbackOnly}}
+	if proxy != "" {
+		opts.Args = append(opts.Args, "--proxy-server="+proxy, "--proxy-bypass-list=<-loopback>")
+	}
 	if engine == Firefox {
 		opts = launch.Options{Backend: launch.Firefox}
 	}

@@ -168,7 +168,10 @@ def announce(view: WebKit2.WebView, event: WebKit2.LoadEvent) -> None:
 
 server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
 agent = f"http://{address(server.socket)}"
-phone = IPhone(f"http://{address(dead_proxy)}")
+if proxy := os.environ.get("PHONE_PROXY"):
+    phone = IPhone(f"http://{proxy}", [address(server.socket)])
+else:
+    phone = IPhone(f"http://{address(dead_proxy)}", ["localhost", "127.0.0.0/8", "::1"])
 threading.Thread(target=server.serve_forever, daemon=True).start()
 phone.first_tab.connect("load-changed", announce)
 phone.first_tab.load_uri(f"{agent}/health")

@@ -37,14 +37,13 @@ PAGE = {"PORTRAIT": Rect(0, 59, 393, 659), "LANDSCAPE": Rect(59, 50, 734, 343)}
 class IPhone:
     """Its methods must run on GTK's thread."""
 
-    def __init__(self, dead_proxy: str) -> None:
+    def __init__(self, proxy: str, direct: list[str]) -> None:
         self.orientation = "PORTRAIT"
         self.dialog: Optional[WebKit2.ScriptDialog] = None
         self.typed: Optional[str] = None
 
         data = WebKit2.WebsiteDataManager.new_ephemeral()
-        loopback_only = WebKit2.NetworkProxySettings.new(dead_proxy, ["localhost", "127.0.0.0/8", "::1"])
-        data.set_network_proxy_settings(WebKit2.NetworkProxyMode.CUSTOM, loopback_only)
+        data.set_network_proxy_settings(WebKit2.NetworkProxyMode.CUSTOM, WebKit2.NetworkProxySettings.new(proxy, direct))
         # Safari gives another site another process, which Appium's scripts do not survive.
         context = WebKit2.WebContext(website_data_manager=data, process_swap_on_cross_site_navigation_enabled=True)
         settings = WebKit2.Settings(
