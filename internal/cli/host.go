@@ -100,7 +100,9 @@ func (h *host) start(flags *hostFlags) error {
 	if flags.keepAudit {
 		options.AuditDir = filepath.Join(h.dir, "browser-audit")
 	}
-	if h.panels, err = panel.NewHost(options); err != nil {
+	if h.panels, err = panel.NewHost(options); errors.Is(err, page.ErrInvalidInput) {
+		return fault.Errorf(errUsage, "--expose: %w", err)
+	} else if err != nil {
 		return err
 	}
 	h.cleanups = append(h.cleanups, h.closePanels)

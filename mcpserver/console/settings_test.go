@@ -142,6 +142,16 @@ func TestAnExportReplacesOnlyAProfile(t *testing.T) {
 	}
 }
 
+func TestThePageCannotNameAProgram(t *testing.T) {
+	r := newRig(t, "", nil)
+	const profile = "horizon_remote_browser_profile: 1\nremote: {providers: {cloud: {adapter: browserstack, endpoint: 'https://hub.example.test', tunnel: {kind: managed%s}}}}\n"
+	r.call("POST", "profile", fmt.Sprintf(profile, ", program: /bin/true"), "must not name a program")
+	r.call("POST", "profile", fmt.Sprintf(profile, ""), "204")
+	if saved := r.config(); !strings.Contains(saved, "managed") || strings.Contains(saved, "program") {
+		t.Errorf("the configuration is:\n%s", saved)
+	}
+}
+
 func TestAPersonReconcilesALostRelease(t *testing.T) {
 	t.Parallel()
 	hub := webdrivertest.NewHub(webdrivertest.Options{PlainHTTP: true})

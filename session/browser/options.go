@@ -19,6 +19,7 @@ import (
 	"github.com/horizon-browser/sdk/remote/saucelabs"
 	"github.com/horizon-browser/sdk/remote/seleniumgrid"
 	"github.com/horizon-browser/sdk/session"
+	"github.com/horizon-browser/sdk/session/internal/gateway"
 	"github.com/horizon-browser/sdk/session/page"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 )
@@ -30,7 +31,8 @@ type Options struct {
 	// KeepOnFailedURL makes Open succeed even then; see [Browser.FirstPage].
 	KeepOnFailedURL bool
 	// Expose lists the origins of this machine or its network, such as
-	// http://localhost:3000, that the browser reaches through this process.
+	// http://localhost:3000, that the browser reaches through this process. A
+	// remote device does so only if its provider has a [remote.Tunnel].
 	Expose []string
 	// Timeout is how long an action waits for the page. The default is 15 seconds.
 	Timeout time.Duration
@@ -86,6 +88,9 @@ func Adapters() []remote.Adapter {
 // NewManager returns the owner of remote sessions that opts describe. It reads
 // the configuration and contacts nobody. The caller must close it.
 func NewManager(opts Options) (*session.Manager, error) {
+	if err := gateway.Check(opts.Expose...); err != nil { // A host hears of it now, not with its first browser.
+		return nil, err
+	}
 	adapters := slices.DeleteFunc(Adapters(), func(ours remote.Adapter) bool {
 		return slices.ContainsFunc(opts.Adapters, func(theirs remote.Adapter) bool { return theirs.Name() == ours.Name() })
 	})

@@ -31,6 +31,7 @@ type FlowOptions struct {
 // subtests named TARGET/FLOW, and returns when they have ended. All are checked
 // before a browser is opened. Targets run at once, each on one browser that is
 // reset between its flows. A failure logs the step's file and line, and the report's path.
+// The loopback URLs that the flows open are exposed.
 //
 // It needs a slot of its own, so close a [Pool] that may be holding the last one.
 func Flows(t *testing.T, path string, opts FlowOptions) {
@@ -45,6 +46,7 @@ func Flows(t *testing.T, path string, opts FlowOptions) {
 		t.Fatalf("sessiontest: %v", err)
 	}
 	opts.Browser.Session.Name = cmp.Or(opts.Browser.Session.Name, t.Name())
+	opts.Browser.Expose = withLoopback(opts.Browser.Expose, append(openedBy(suite), opts.Browser.URL)...)
 	var targets sync.WaitGroup
 	for _, target := range orChosen(opts.Targets) {
 		targets.Go(func() {

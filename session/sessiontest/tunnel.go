@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/horizon-browser/sdk/internal/privatefile"
+	"github.com/horizon-browser/sdk/plan"
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/session"
 	"github.com/horizon-browser/sdk/session/browser"
@@ -22,8 +24,8 @@ import (
 // openBrowser opens one that exposes the loopback URLs which its test opens. Close it with [closeBrowser].
 func openBrowser(ctx context.Context, target string, opts browser.Options) (*browser.Browser, error) {
 	// With the first page named, a missing tunnel program costs no device.
-	if first, err := page.NormalizeURL(opts.URL); err == nil && target != "" && gateway.LoopbackOrigin(first) != "" {
-		opts.Expose = append(slices.Clip(opts.Expose), gateway.LoopbackOrigin(first))
+	if target != "" {
+		opts.Expose = withLoopback(opts.Expose, opts.URL)
 	}
 	shared := shareManager(ctx, target, opts)
 	if shared != nil {
@@ -40,6 +42,40 @@ func openBrowser(ctx context.Context, target string, opts browser.Options) (*bro
 		managers.byBrowser.Store(b, shared)
 	}
 	return b, nil
+}
+
+// withLoopback returns origins, and those of addresses that are on loopback.
+func withLoopback(origins []string, addresses ...string) []string {
+	origins = slices.Clip(origins)
+	for _, address := range addresses {
+		address, _ = page.NormalizeURL(address) // Whoever opens a bad one reports it.
+		if origin := gateway.LoopbackOrigin(address); origin != "" && !slices.Contains(origins, origin) {
+			origins = append(origins, origin)
+		}
+	}
+	return origins
+}
+
+// openedBy returns the URLs that the suite's files open. One that a step takes
+// from an earlier result may be a page's choice, and is left out.
+func openedBy(suite plan.Suite) (addresses []string) {
+	for _, p := range suite {
+		for _, step := range p.Steps {
+			var arguments struct{ URL json.RawMessage }
+			if !slices.Contains([]string{"browser_create", "browser_navigate", "browser_tabs"}, step.Tool) || json.Unmarshal(step.Arguments, &arguments) != nil {
+				continue
+			}
+			var variable map[string]string
+			if json.Unmarshal(arguments.URL, &variable) == nil {
+				arguments.URL = p.Variables[variable["$var"]]
+			}
+			var address string
+			if json.Unmarshal(arguments.URL, &address) == nil {
+				addresses = append(addresses, address)
+			}
+		}
+	}
+	return addresses
 }
 
 func closeBrowser(b *browser.Browser) error {

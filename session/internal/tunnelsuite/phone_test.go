@@ -134,6 +134,17 @@ func TestAPlanReachesWhatItsCommandExposes(t *testing.T) {
 	}
 }
 
+func TestFlowsReachTheServerThatTheyOpen(t *testing.T) {
+	t.Parallel()
+	c, site := newCloud(t, sauceLabs, browsertest.Chromium), newShop(t)
+	flow := filepath.Join(t.TempDir(), "order.yaml")
+	must(t, os.WriteFile(flow, []byte("vars: {base: none}\nsteps:\n  - open: ${base}/\n  - click: Pay\n  - expect: {selector: h1, text: Thank you}\n"), 0o600))
+	sessiontest.Flows(t, flow, sessiontest.FlowOptions{Targets: []string{"phone"}, Vars: map[string]string{"base": site.URL}, Browser: browser.Options{Root: c.root}})
+	if site.orders.Load() != 1 {
+		t.Errorf("%d orders", site.orders.Load())
+	}
+}
+
 func TestWithoutATunnelLoopbackSaysHowToGetOne(t *testing.T) {
 	t.Parallel()
 	eachPhone(t, func(t *testing.T, engine browsertest.Engine) {
