@@ -29,7 +29,7 @@ func (p *Panel) abilities() Abilities {
 		Support: page.Support{
 			DOM: unverified, Touch: unverified, Screenshot: unverified, LiveView: unverified,
 			NetworkCapture: unverified, ResponseBodies: unverified, Recording: page.Unsupported, Orientation: unverified,
-			Downloads: unverified, OpenTab: unverified, HTTPOnlyCookies: unverified,
+			Downloads: unverified, OpenTab: unverified, HTTPOnlyCookies: unverified, Console: unverified, Exposed: unverified,
 			Location: unverified, ColorScheme: unverified, Locale: unverified, TimeZone: unverified,
 		},
 	}
@@ -46,11 +46,13 @@ func (p *Panel) abilities() Abilities {
 	}
 	if remote := b.Session(); remote != nil {
 		a.RemoteDevice, a.RemoteOrientation, a.OrientationSupport = remote.Identity().String(), b.State().Orientation, a.Support.Orientation
-	} else if a.NetworkCapture.Supported {
+	} else if a.Support.NetworkCapture == page.Supported {
 		a.Protocol = "web_driver_bidi"
 	}
 	offer(b.Session() == nil && !p.browserOptions().Local.Phone, "resize") // a phone's screen is fixed, real or emulated
 	offer(a.Support.Orientation == page.Supported, "orientation")
-	offer(a.NetworkCapture.Supported, "network_capture", "http_response_body_capture", "websocket_capture", "ndjson_export")
+	offer(a.NetworkCapture.Supported, "network_capture")
+	offer(a.NetworkCapture.WebSocketFrames || a.Support.Exposed == page.Supported, "http_response_body_capture", "websocket_capture")
+	offer(a.NetworkCapture.Supported, "ndjson_export")
 	return a
 }

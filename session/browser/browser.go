@@ -72,7 +72,10 @@ func Open(ctx context.Context, target string, opts Options) (*Browser, error) {
 			return nil, err
 		}
 	}
-	if err := opts.Surroundings.Check(""); err != nil {
+	for _, login := range opts.BasicAuth {
+		opts.Expose = append(slices.Clip(opts.Expose), login.Origin)
+	}
+	if err := cmp.Or(gateway.Check(opts.Expose...), opts.Surroundings.Check("")); err != nil {
 		return nil, err
 	}
 	b := &Browser{logger: cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))}
@@ -97,13 +100,13 @@ func Open(ctx context.Context, target string, opts Options) (*Browser, error) {
 	if err != nil {
 		return nil, errors.Join(err, b.Close(ctx))
 	}
-	b.began = beginning{opts.URL, opts.Storage, opts.Surroundings, b.State().Orientation}
+	b.began = beginning{opts.URL, opts.Storage, opts.Surroundings, opts.BasicAuth, b.State().Orientation}
 	return b, nil
 }
 
 // furnish gives the browser what the first page must find.
 func (b *Browser) furnish(ctx context.Context, opts Options) (err error) {
-	if opts.Surroundings != (page.Surroundings{}) {
+	if err = b.setLogins(ctx, opts.BasicAuth); err == nil && opts.Surroundings != (page.Surroundings{}) {
 		err = b.SetSurroundings(ctx, opts.Surroundings)
 	}
 	if err != nil || opts.Storage == nil {
@@ -123,26 +126,27 @@ func (b *Browser) startLocal(ctx context.Context, opts Options) error {
 		return fault.Errorf(page.ErrOrientationUnsupported, "only a remote target has an orientation; resize a local browser")
 	}
 	opts.Local.BiDi, opts.Local.Logger = true, cmp.Or(opts.Local.Logger, opts.Logger)
-	local, err := launch.Start(ctx, opts.Local)
+	exposed, closeGateway, err := localGateway(ctx, &opts.Local, opts.Expose)
 	if err != nil {
 		return err
 	}
-	pageOptions := opts.page()
-	pageOptions.DownloadDir = filepath.Join(cmp.Or(opts.FilesDir, local.Dir()), "downloads-"+strings.ToLower(rand.Text()[:8]))
-	_, errNoFilesDir := os.Stat(opts.FilesDir)
-	b.backend, b.release = local.Backend(), func(ctx context.Context) error {
-		err := local.Close(ctx)
-		// The folders that were made for downloads go, unless they hold something.
-		if os.Remove(pageOptions.DownloadDir) == nil && errNoFilesDir != nil {
-			_ = os.Remove(opts.FilesDir)
-		}
+	local, err := launch.Start(ctx, opts.Local)
+	if err != nil {
+		closeGateway()
 		return err
+	}
+	pageOptions := opts.page()
+	tidy := chooseDownloadDir(&pageOptions, local.Dir())
+	b.backend, b.release = local.Backend(), func(ctx context.Context) error {
+		defer tidy()
+		defer closeGateway()
+		return local.Close(ctx)
 	}
 	b.label = string(b.backend) + "-" + runtime.GOOS
 	if opts.Local.Phone {
 		b.label = string(b.backend) + "-phone-" + runtime.GOOS
 	}
-	b.Page = page.New(page.Direct(local.Session()), pageOptions)
+	b.Page = page.New(localDriver{page.Direct(local.Session()), exposed.Handle()}, pageOptions)
 	return nil
 }
 
@@ -168,15 +172,35 @@ func (b *Browser) startRemote(ctx context.Context, name string, opts Options) (p
 	if err != nil {
 		return "", errors.Join(err, closeManager(context.WithoutCancel(ctx)))
 	}
+	pageOptions, tidy := opts.page(), func() {}
+	if gateway.Of(b.remote) != nil {
+		tidy = chooseDownloadDir(&pageOptions, os.TempDir())
+	}
 	b.release = func(ctx context.Context) error {
+		defer tidy()
 		// The manager would only repeat the session's failure.
 		return cmp.Or(b.remote.Release(ctx), closeManager(ctx))
 	}
 	b.backend = backendOf(target.PlatformName, target.BrowserName)
-	pageOptions := opts.page()
 	pageOptions.Remote, pageOptions.Platform = true, target.PlatformName
 	b.Page = page.New(b.remote, pageOptions)
 	return page.Orientation(cmp.Or(opts.Session.Orientation, target.Orientation)), nil
+}
+
+// chooseDownloadDir names a folder among the page's files, or else in temporary.
+// tidy removes a temporary one, and any other that has stayed empty.
+func chooseDownloadDir(opts *page.Options, temporary string) (tidy func()) {
+	files := opts.Dir
+	downloads := filepath.Join(cmp.Or(files, temporary), "downloads-"+strings.ToLower(rand.Text()[:8]))
+	opts.DownloadDir = downloads
+	_, errNoFilesDir := os.Stat(files)
+	return func() {
+		if files == "" {
+			_ = os.RemoveAll(downloads)
+		} else if os.Remove(downloads) == nil && errNoFilesDir != nil {
+			_ = os.Remove(files)
+		}
+	}
 }
 
 func backendOf(platformName, browserName string) launch.Backend {

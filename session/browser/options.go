@@ -34,6 +34,9 @@ type Options struct {
 	// http://localhost:3000, that the browser reaches through this process. A
 	// remote device does so only if its provider has a [remote.Tunnel].
 	Expose []string
+	// BasicAuth holds the logins of sites that ask for HTTP basic authentication.
+	// Their origins are exposed, so that no device or provider sees a password.
+	BasicAuth []page.BasicAuth
 	// Timeout is how long an action waits for the page. The default is 15 seconds.
 	Timeout time.Duration
 	// Surroundings are set before the first page. If the browser lacks one, Open fails.

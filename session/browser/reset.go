@@ -18,6 +18,7 @@ type beginning struct {
 	url          string
 	storage      *page.Storage
 	surroundings page.Surroundings
+	logins       []page.BasicAuth
 	// orientation is the one that was verified, or "".
 	orientation page.Orientation
 }
@@ -25,13 +26,16 @@ type beginning struct {
 // Reset makes the browser ready for another test, without a new allocation.
 //
 // It closes dialogs and extra tabs; restores the size, the orientation and the
-// surroundings; forgets console messages, captures and downloads; and clears
+// surroundings; forgets routes, later logins and all that was recorded; and clears
 // the cookies, local and session storage, IndexedDB, caches and service workers
 // of each page that is open. It then loads [Options.Storage] and the first page
 // again. WebDriver cannot reach further: the data of other origins that were
 // passed through, cookies of other paths, history, permissions and the HTTP cache all remain.
 func (b *Browser) Reset(ctx context.Context) error {
 	if _, err := b.DismissDialog(ctx); err != nil && !errors.Is(err, page.ErrNoDialog) {
+		return err
+	}
+	if err := cmp.Or(b.ClearRoutes(ctx), b.ClearBasicAuth(ctx), b.setLogins(ctx, b.began.logins)); err != nil {
 		return err
 	}
 	if err := b.restoreShape(ctx); err != nil {
@@ -64,7 +68,7 @@ const blank = "about:blank"
 
 // forgetEvents leaves the test's page first, which may still be logging.
 func (b *Browser) forgetEvents(ctx context.Context) error {
-	if b.Support().NetworkCapture == page.Supported {
+	if support := b.Support(); support.NetworkCapture == page.Supported || support.Exposed == page.Supported {
 		if err := b.visit(ctx, blank); err != nil {
 			return err
 		}

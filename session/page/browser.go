@@ -103,6 +103,6 @@ func (b *browser) Answered(url, title string) {
 	b.dialogs.noneOpen()
 	b.known.setSupport(func(s *Support) { s.DOM = Supported })
 	if url != "" {
-		b.known.setState(func(s *State) { s.URL, s.Title = b.gateway().ToCaller(url), title })
+		b.known.setState(func(s *State) { s.URL, s.Title = b.gateway().AddressForCaller(url), title })
 	}
 }

@@ -4,16 +4,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/redact"
-	"github.com/horizon-browser/sdk/webdriver/bidi"
+	"github.com/horizon-browser/sdk/session/internal/traffic"
+	"github.com/horizon-browser/sdk/session/page/internal/events"
 )
 
 var (
@@ -26,7 +26,11 @@ var (
 const (
 	captureURLLimit     = 2048
 	capturePatternLimit = 32
-	// captureStopTimeout bounds the wait for the last bodies, and again the tidying in the browser.
+	captureErrorLimit   = 512
+	// maskMargin is how much of a payload is read past the limit, so that a
+	// secret across the limit is still recognised.
+	maskMargin = 4096
+	// captureStopTimeout bounds the wait for the last bodies.
 	captureStopTimeout = 5 * time.Second
 )
 
@@ -95,60 +99,57 @@ type CaptureStatus struct {
 	ConnectionsTruncated uint64              `json:"connections_truncated"`
 }
 
-// A capture turns BiDi events into the records of one file.
+// A capture turns events into the records of one file.
 type capture struct {
-	opts CaptureOptions
-	link *eventLink
-	mask func(string) string
-	file *captureFile
+	opts      CaptureOptions
+	transport string
+	mask      func(string) string
+	file      *captureFile
 
-	undo      []func(context.Context) error // guarded by the monitor's lock
-	collector atomic.Pointer[string]
-	bodies    chan bodyRequest
-	cancel    context.CancelFunc // ends run
-	ended     chan struct{}
+	stops   []func(context.Context) // guarded by the monitor's lock
+	stopped chan struct{}
 
 	mu      sync.Mutex
 	sockets socketTable
 }
 
 // StartCapture records the traffic of every tab and frame from now on, in
-// place of any running capture. The file stays after the page is closed.
+// place of any running capture. The file stays after the page is closed. On a
+// phone it may cover only exposed origins: see [Page.CaptureSupport].
 func (p *Page) StartCapture(ctx context.Context, opts CaptureOptions) (CaptureStatus, error) {
 	opts, err := opts.checked()
 	if err != nil {
 		return CaptureStatus{}, err
 	}
-	link, err := p.listen(ctx)
+	sources, err := p.sources(ctx, events.Network)
 	if err != nil {
 		return CaptureStatus{}, err
+	}
+	widest := sources[0].Transport()
+	if last := sources[len(sources)-1].Transport(); !last.Frames && (opts.IncludeHTTPBodies || !opts.IncludeHTTP) {
+		return CaptureStatus{}, fault.Errorf(ErrUnsupported, "this phone's log has neither bodies nor WebSockets; expose the site's origin, or capture HTTP without bodies")
 	}
 	m := &p.monitor
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	file, err := createCaptureFile(p.opts.Dir, link.backend, opts.MaxFileBytes)
+	file, err := createCaptureFile(p.opts.Dir, m.backend, opts.MaxFileBytes)
 	if err != nil {
 		return CaptureStatus{}, fault.Errorf(ErrCaptureFailed, "cannot create the capture's file: %w", err)
 	}
-	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	c := &capture{
-		opts: opts, link: link, mask: p.secrets.mask, file: file,
-		bodies: make(chan bodyRequest, pendingBodyLimit), cancel: cancel, ended: make(chan struct{}),
-	}
+	c := &capture{opts: opts, transport: widest.Name, mask: p.secrets.mask, file: file, stopped: make(chan struct{})}
 	file.append(CaptureRecord{Kind: "capture_started"})
-	go c.run(life)
-	// Swapped first, so that a watch which the old one's end wakes sees the new one.
-	if old := m.capture.Swap(c); old != nil {
-		old.stop(ctx)
+	// Swapped before the old file ends, so that a watch which that wakes sees the new one.
+	m.capture.Load().stopSources(ctx)
+	m.capture.Swap(c).stop(ctx)
+	for _, source := range sources {
+		stop, err := source.Record(ctx, events.Wanted{HTTP: opts.IncludeHTTP, Bodies: opts.IncludeHTTPBodies, Sockets: !opts.ExcludeWebSocket})
+		if c.stops = append(c.stops, stop); err != nil {
+			c.stop(ctx)
+			return CaptureStatus{}, fault.Errorf(ErrCaptureFailed, "the browser did not start the capture: %w", err)
+		}
 	}
-	if err = c.beginHTTP(ctx); err == nil {
-		err = c.beginSockets(ctx)
-	}
-	if err != nil {
-		c.stop(ctx)
-		return CaptureStatus{}, fault.Errorf(ErrCaptureFailed, "the browser did not start the capture: %w", err)
-	}
-	if opts.IncludeHTTPBodies {
+	go c.finishWith(sources[len(sources)-1].Done())
+	if opts.IncludeHTTPBodies && m.liveLink() != nil {
 		p.known.setSupport(func(s *Support) { s.ResponseBodies = Supported })
 	}
 	return c.status(), nil
@@ -182,73 +183,82 @@ func (p *Page) latestCapture() (*capture, error) {
 	return nil, fault.Errorf(ErrNoCapture, "no network capture has been started; start one first")
 }
 
-// run fetches bodies until the capture is stopped or the browser is gone, then finishes the file.
-func (c *capture) run(ctx context.Context) {
-	defer close(c.ended)
-	last := CaptureRecord{Kind: "capture_stopped"}
-	for running := true; running; {
-		select {
-		case request := <-c.bodies:
-			c.fetchBody(ctx, request)
-		case <-c.link.Done():
-			last.Error, running = "the connection to the browser ended", false
-		case <-ctx.Done():
-			running = false
-		}
+// finishWith finishes the file when the browser is gone, unless it is stopped first.
+func (c *capture) finishWith(gone <-chan struct{}) {
+	select {
+	case <-gone:
+		c.file.finish(CaptureRecord{Kind: "capture_stopped", Error: "the connection to the browser ended"})
+	case <-c.stopped:
 	}
-	c.file.countDropped(len(c.bodies))
-	c.file.finish(last)
+}
+
+// stopSources lets what is under way arrive. c may be nil.
+func (c *capture) stopSources(ctx context.Context) {
+	if c == nil || c.stops == nil {
+		return
+	}
+	close(c.stopped)
+	ctx, cancel := context.WithTimeout(ctx, captureStopTimeout)
+	defer cancel()
+	for _, stop := range c.stops {
+		stop(ctx)
+	}
+	c.stops = nil
 }
 
 // stop cannot fail: the file is finished whatever the browser says, and events
-// that still come are ignored.
+// that still come are ignored. c may be nil.
 func (c *capture) stop(ctx context.Context) {
-	drain, cancel := context.WithTimeout(ctx, captureStopTimeout)
-	defer cancel()
-	if c.file.state().Active && c.link.flush(drain) == nil {
-		c.awaitBodies(drain)
+	if c.stopSources(ctx); c != nil {
+		c.file.finish(CaptureRecord{Kind: "capture_stopped"})
 	}
-	c.cancel()
-	<-c.ended
-	// Even a caller who has given up must not leave our script in the page.
-	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), captureStopTimeout)
-	defer cancel()
-	for _, undo := range slices.Backward(c.undo) {
-		if err := undo(ctx); errors.Is(err, bidi.ErrClosed) {
-			break
-		}
-	}
-	c.undo = nil
-}
-
-func (c *capture) subscribe(ctx context.Context, events ...string) error {
-	subscription, err := c.link.Subscribe(ctx, events...)
-	if err == nil {
-		c.undo = append(c.undo, func(ctx context.Context) error { return c.link.Unsubscribe(ctx, subscription) })
-	}
-	return err
 }
 
 func (c *capture) status() CaptureStatus {
 	status := c.file.state().CaptureStatus
-	status.Transport = c.link.support().Transport
+	status.Transport = c.transport
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	status.KnownConnections, status.ConnectionsTruncated = c.sockets.list()
 	return status
 }
 
-func (c *capture) handle(event bidi.Event) {
-	switch {
-	case !c.file.state().Active:
-	case strings.HasPrefix(event.Method, "network."):
-		c.handleHTTP(event)
-	case c.opts.ExcludeWebSocket:
-	case event.Method == "script.message":
-		c.handleSocketMessage(event)
-	default:
-		c.handleSocketCDP(event)
+func (c *capture) wantsHTTP(url string) bool {
+	return c != nil && c.opts.IncludeHTTP && matchesURLPatterns(url, c.opts.URLPatterns)
+}
+
+func (c *capture) bodyLimit(url string) int {
+	if !c.wantsHTTP(url) || !c.opts.IncludeHTTPBodies {
+		return 0
 	}
+	return c.opts.MaxPayloadBytes + maskMargin
+}
+
+func (c *capture) httpRecord(kind string, r traffic.Request) CaptureRecord {
+	record := CaptureRecord{Kind: "http_" + kind, ConnectionID: r.ID, Method: r.Method, Status: r.Status, ResourceType: r.Type, Error: c.shownError(r.Error)}
+	record.URL, record.urlCut = c.shownURL(r.URL)
+	return record
+}
+
+func (c *capture) recordRequest(r traffic.Request) {
+	if c.wantsHTTP(r.URL) {
+		c.file.append(c.httpRecord(string(r.Stage), r))
+	}
+}
+
+func (c *capture) recordBody(b traffic.Body) {
+	if c.bodyLimit(b.URL) == 0 || !b.MayHaveBody() {
+		return
+	}
+	record := c.httpRecord("response_body", b.Request)
+	if b.Error == "" || b.Size > 0 {
+		whole, _ := cutBytes(b.Data, max(len(b.Data)-1, 0)) // A cut may have split the last character.
+		if len(b.Data) == b.Size {
+			whole = b.Data
+		}
+		c.setPayload(&record, b.Data, b.Size, !utf8.ValidString(whole) || strings.Contains(whole, "\x00"))
+	}
+	c.file.append(record)
 }
 
 // shownURL is the form of an address that may be stored.
@@ -257,7 +267,7 @@ func (c *capture) shownURL(url string) (shown string, cut bool) {
 }
 
 func (c *capture) shownError(text string) string {
-	text, _ = cutBytes(c.mask(text), 512)
+	text, _ = cutBytes(c.mask(text), captureErrorLimit)
 	return text
 }
 

@@ -144,10 +144,6 @@ func (f *captureFile) append(record CaptureRecord) (sequence uint64) {
 	return sequence
 }
 
-func (f *captureFile) countDropped(n int) {
-	f.update(func(s *captureFileState) { s.RecordsDropped += uint64(n) })
-}
-
 func (f *captureFile) finish(last CaptureRecord) {
 	f.update(func(s *captureFileState) {
 		f.write(s, last)

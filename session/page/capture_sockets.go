@@ -1,34 +1,14 @@
 package page
 
 import (
-	"context"
-	_ "embed"
-	"encoding/base64"
-	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/horizon-browser/sdk/webdriver/bidi"
+	"github.com/horizon-browser/sdk/session/internal/traffic"
 )
 
-//go:embed capture_sockets.js
-var socketScript string
-
-const (
-	knownSocketLimit = 256
-	// maskMargin is how much the page script sends past the payload limit, so
-	// that a secret across the limit is still recognised.
-	maskMargin = 4096
-	cdpSockets = "goog:cdp.Network.webSocket"
-)
-
-// cdpSocketKinds maps the ends of DevTools' event names to those of record kinds.
-var cdpSocketKinds = map[string]string{
-	"Created": "created", "HandshakeResponseReceived": "opened", "FrameSent": "frame_sent",
-	"FrameReceived": "frame_received", "FrameError": "error", "Closed": "closed",
-}
+const knownSocketLimit = 256
 
 // A CaptureConnection sums up one WebSocket.
 type CaptureConnection struct {
@@ -50,101 +30,18 @@ type CaptureConnection struct {
 	LastSequence     uint64 `json:"last_sequence"`
 }
 
-// A socketEvent is what DevTools or the page script says of a socket.
-type socketEvent struct {
-	Kind, ID, URL, Error string
-	Data                 string // Base64 if Binary
-	Binary               bool
-	Size                 int // of the whole payload, if Data is only its start
-}
-
-func (c *capture) beginSockets(ctx context.Context) error {
-	if c.opts.ExcludeWebSocket {
-		return nil
+func (c *capture) frameLimit() int {
+	if c == nil || c.opts.ExcludeWebSocket {
+		return 0
 	}
-	if !c.link.hasCDP() {
-		return c.instrumentSockets(ctx)
-	}
-	// Only a network subscription makes Chromium report traffic at all.
-	events := []string{"network.fetchError"}
-	for name := range cdpSocketKinds {
-		events = append(events, cdpSockets+name)
-	}
-	return c.subscribe(ctx, events...)
-}
-
-// instrumentSockets runs the page script in every document, present and to come.
-func (c *capture) instrumentSockets(ctx context.Context) error {
-	if err := c.subscribe(ctx, "script.message"); err != nil {
-		return err
-	}
-	call := map[string]any{
-		"functionDeclaration": fmt.Sprintf("(send) => {%s\nwatchSockets(send, %d)}", socketScript, c.opts.MaxPayloadBytes+maskMargin),
-		"arguments":           []map[string]any{{"type": "channel", "value": map[string]string{"channel": c.file.state().CaptureID}}},
-	}
-	var added struct {
-		Script string `json:"script"`
-	}
-	if err := c.link.Do(ctx, "script.addPreloadScript", call, &added); err != nil {
-		return err
-	}
-	c.undo = append(c.undo,
-		func(ctx context.Context) error {
-			return c.callInDocuments(ctx, map[string]any{"functionDeclaration": `() => window[Symbol.for("horizon.sockets")]?.()`})
-		},
-		func(ctx context.Context) error { return c.link.Do(ctx, "script.removePreloadScript", added, nil) })
-	return c.callInDocuments(ctx, call)
-}
-
-func (c *capture) callInDocuments(ctx context.Context, call map[string]any) error {
-	var found struct {
-		Realms []struct{ Realm, Sandbox string }
-	}
-	if err := c.link.Do(ctx, "script.getRealms", map[string]string{"type": "window"}, &found); err != nil {
-		return err
-	}
-	for _, realm := range found.Realms {
-		if realm.Sandbox == "" {
-			call["target"], call["awaitPromise"] = map[string]string{"realm": realm.Realm}, false
-			_ = c.link.Do(ctx, "script.callFunction", call, nil) // a document may go meanwhile
-		}
-	}
-	return ctx.Err()
-}
-
-func (c *capture) handleSocketMessage(event bidi.Event) {
-	var message struct {
-		Channel string
-		Data    struct{ Value string }
-	}
-	var e socketEvent
-	if json.Unmarshal(event.Params, &message) == nil && message.Channel == c.file.state().CaptureID &&
-		json.Unmarshal([]byte(message.Data.Value), &e) == nil {
-		c.recordSocket(e)
-	}
-}
-
-func (c *capture) handleSocketCDP(event bidi.Event) {
-	var cdp struct {
-		Params struct {
-			RequestID, URL, ErrorMessage string
-			Response                     struct {
-				Opcode      int
-				PayloadData string
-			}
-		}
-	}
-	if json.Unmarshal(event.Params, &cdp) == nil {
-		p := cdp.Params
-		c.recordSocket(socketEvent{
-			Kind: cdpSocketKinds[strings.TrimPrefix(event.Method, cdpSockets)], ID: p.RequestID, URL: p.URL,
-			Error: p.ErrorMessage, Data: p.Response.PayloadData, Binary: p.Response.Opcode != 1,
-		})
-	}
+	return c.opts.MaxPayloadBytes + maskMargin
 }
 
 // recordSocket treats e as untrusted, since a page can tamper with the script.
-func (c *capture) recordSocket(e socketEvent) {
+func (c *capture) recordSocket(e traffic.Socket) {
+	if c.frameLimit() == 0 {
+		return
+	}
 	record := CaptureRecord{Kind: "websocket_" + e.Kind, ConnectionID: e.ID, Error: c.shownError(e.Error)}
 	if !slices.Contains(captureKinds, record.Kind) || len(e.ID) > 128 {
 		return
@@ -183,24 +80,22 @@ func (c *capture) recordSocket(e socketEvent) {
 }
 
 // countFrame adds a frame to its socket's sums, and fills in its record if that direction is wanted.
-func (c *capture) countFrame(socket *CaptureConnection, e socketEvent, record *CaptureRecord) (wanted bool) {
+func (c *capture) countFrame(socket *CaptureConnection, e traffic.Socket, record *CaptureRecord) (wanted bool) {
 	record.Direction, record.Opcode = strings.TrimPrefix(e.Kind, "frame_"), 1
 	if e.Binary {
-		decoded, _ := base64.StdEncoding.DecodeString(e.Data) // what does not decode is left out
-		e.Data, record.Opcode = string(decoded), 2
+		record.Opcode = 2
 	}
-	size := max(e.Size, len(e.Data))
 	if record.Direction == "sent" {
 		socket.SentFrames++
-		socket.SentBytes += uint64(size)
+		socket.SentBytes += uint64(e.Size)
 		wanted = !c.opts.ExcludeSent
 	} else {
 		socket.ReceivedFrames++
-		socket.ReceivedBytes += uint64(size)
+		socket.ReceivedBytes += uint64(e.Size)
 		wanted = !c.opts.ExcludeReceived
 	}
 	if wanted {
-		c.setPayload(record, e.Data, size, e.Binary)
+		c.setPayload(record, e.Data, e.Size, e.Binary)
 	}
 	return wanted
 }

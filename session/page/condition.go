@@ -28,6 +28,8 @@ type check struct {
 	Name string `json:"name,omitempty"`
 	Want string `json:"want"`
 	Not  bool   `json:"not,omitempty"`
+	// Names are pairs of a text that the gateway put in the page, and the caller's for it.
+	Names [][2]string `json:"names,omitempty"`
 }
 
 func (c check) apply(spec *waitSpec) { spec.checks = append(spec.checks, c) }

@@ -3,13 +3,14 @@ package page
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/redact"
+	"github.com/horizon-browser/sdk/session/internal/traffic"
+	"github.com/horizon-browser/sdk/session/page/internal/events"
 )
 
 const (
@@ -27,6 +28,9 @@ type ConsoleOptions struct {
 	MaxMessages int
 	// Level is the least severe to return: debug, info, warn or error.
 	Level string
+	// SoFar takes what has been heard of by now. Nothing is then sent to the
+	// browser, and a browser that tells nothing is no error.
+	SoFar bool
 }
 
 // A ConsoleMessage is a console call or an uncaught error. Its text is the page's, and untrusted.
@@ -52,7 +56,8 @@ type ConsoleLog struct {
 	Dropped uint64 `json:"dropped,omitempty"`
 }
 
-// Console returns the messages of every tab and frame since [Page.Listen].
+// Console returns the messages of every tab and frame since [Page.Listen]. It
+// has those of exposed origins, and the others where [Support.Console] says so.
 func (p *Page) Console(ctx context.Context, opts ConsoleOptions) (ConsoleLog, error) {
 	opts.MaxMessages = cmp.Or(opts.MaxMessages, 100)
 	switch {
@@ -61,18 +66,11 @@ func (p *Page) Console(ctx context.Context, opts ConsoleOptions) (ConsoleLog, er
 	case opts.Level != "" && !slices.Contains(consoleLevels, opts.Level):
 		return ConsoleLog{}, fault.Errorf(ErrInvalidInput, "level must be one of %q", consoleLevels)
 	}
-	link, err := p.listen(ctx)
-	if err == nil {
-		err = link.flush(ctx)
-	}
-	if err != nil {
+	if err := p.syncEvents(ctx, events.Console, opts.SoFar); err != nil {
 		return ConsoleLog{}, err
 	}
 	return p.monitor.console.read(opts), nil
 }
-
-// flush returns once the events that the browser has sent are handled.
-func (l *eventLink) flush(ctx context.Context) error { return l.Do(ctx, "session.status", nil, nil) }
 
 type consoleBuffer struct {
 	mu       sync.Mutex
@@ -81,25 +79,15 @@ type consoleBuffer struct {
 	errors   atomic.Int64
 }
 
-func (b *consoleBuffer) add(params json.RawMessage, mask func(string) string) {
-	var entry struct {
-		Type, Level, Text string
-		Timestamp         float64
-		StackTrace        struct {
-			CallFrames []struct {
-				URL        string
-				LineNumber int
-			}
-		}
-	}
-	if json.Unmarshal(params, &entry) != nil {
+func (b *consoleBuffer) add(m traffic.Message, mask func(string) string) {
+	if !slices.Contains(consoleLevels, m.Level) || len(m.Source) > 32 { // A page can forge a report.
 		return
 	}
-	message := ConsoleMessage{TimestampMillis: int64(entry.Timestamp), Level: entry.Level, Source: entry.Type}
-	message.Text, message.Truncated = cutBytes(mask(entry.Text), consoleTextLimit)
-	if frames := entry.StackTrace.CallFrames; len(frames) > 0 && frames[0].URL != "" {
-		message.URL, _ = cutBytes(redact.URL(mask(frames[0].URL)), consoleTextLimit)
-		message.Line = frames[0].LineNumber + 1
+	message := ConsoleMessage{TimestampMillis: m.TimestampMillis, Level: m.Level, Source: m.Source}
+	message.Text, message.Truncated = cutBytes(mask(m.Text), consoleTextLimit)
+	if m.URL != "" {
+		message.URL, _ = cutBytes(redact.URL(mask(m.URL)), consoleTextLimit)
+		message.Line = m.Line
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()

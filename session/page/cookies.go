@@ -34,7 +34,7 @@ func listCookies(ctx context.Context, b *browser) ([]webdriver.Cookie, error) {
 		cookies[i] = each.Cookie
 		cookies[i].Expiry = cmp.Or(each.Expiry, max(each.Expires/1000, 0))
 	}
-	return cookies, err
+	return cookiesForCaller(b.gateway(), b.known.raw().URL, cookies), err
 }
 
 // SetCookie sets a cookie for the page's domain, so navigate there first. On
@@ -47,6 +47,7 @@ func (p *Page) SetCookie(ctx context.Context, cookie webdriver.Cookie) error {
 }
 
 func addCookie(ctx context.Context, b *browser, cookie webdriver.Cookie) (err error) {
+	cookie = cookieForBrowser(b.gateway(), b.known.raw().URL, cookie)
 	if b.platform.cookiesByScript {
 		err = setCookieByScript(ctx, b, cookie)
 	} else {
@@ -100,7 +101,7 @@ func (p *Page) DeleteCookie(ctx context.Context, name string) error {
 	if name == "" {
 		return fault.Errorf(ErrInvalidInput, "name the cookie, or use ClearCookies")
 	}
-	return p.doAtTop(ctx, func(ctx context.Context, b *browser) error { return b.wd.DeleteCookie(ctx, name) })
+	return p.doAtTop(ctx, func(ctx context.Context, b *browser) error { return b.wd.DeleteCookie(ctx, b.cookieName(name)) })
 }
 
 // ClearCookies removes all of the page's cookies.

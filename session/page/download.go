@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -41,11 +42,14 @@ type Download struct {
 }
 
 // Download clicks target and returns the file that the click started, once it
-// is complete. Where downloads cannot be had, as on a remote device, the error
-// is [ErrUnsupported] and nothing is clicked.
+// is complete. A phone gives only those of exposed origins. Where downloads
+// cannot be had, the error is [ErrUnsupported] and nothing is clicked.
 func (p *Page) Download(ctx context.Context, target Target, opts ...ClickOption) (Download, error) {
 	if err := p.syncDownloads(ctx); err != nil {
 		return Download{}, err
+	}
+	if p.gatewayTakesDownloads() && !p.gateway().Exposes(p.known.raw().URL) {
+		return Download{}, fault.Errorf(ErrUnsupported, "a download from a page that is not exposed stays on the device; expose its origin")
 	}
 	p.monitor.downloads.skipEarlier()
 	if err := p.Click(ctx, target, opts...); err != nil {
@@ -67,7 +71,13 @@ func (p *Page) NextDownload(ctx context.Context) (Download, error) {
 		limit, cancel = context.WithTimeout(limit, p.opts.Timeout)
 		defer cancel()
 	}
-	for link := p.monitor.link.Load(); ; {
+	var gone <-chan struct{}
+	if p.gatewayTakesDownloads() {
+		gone = p.gateway().Done()
+	} else {
+		gone = p.monitor.link.Load().Done()
+	}
+	for {
 		next, changed := p.monitor.downloads.takeNext()
 		switch next.State {
 		case DownloadCompleted:
@@ -78,7 +88,7 @@ func (p *Page) NextDownload(ctx context.Context) (Download, error) {
 		select {
 		case <-changed:
 			continue
-		case <-link.Done():
+		case <-gone:
 			return next, fault.Errorf(ErrDownloadFailed, "the browser ended before the download did")
 		case <-limit.Done():
 		case <-ctx.Done():
@@ -104,14 +114,19 @@ func (p *Page) Downloads(ctx context.Context) ([]Download, error) {
 // syncDownloads returns once all that the browser has said of downloads is known.
 func (p *Page) syncDownloads(ctx context.Context) error {
 	switch {
-	case p.opts.Remote:
-		return fault.Errorf(ErrUnsupported, "a download stays on the remote device; use a local browser, or read the link's href and fetch that")
+	case p.opts.Remote && p.gatewayTakesDownloads():
+		return nil
+	case p.opts.Remote && p.gateway() == nil:
+		return fault.Errorf(ErrUnsupported, "a download stays on the remote device; expose the site's origin, use a local browser, or read the link's href and fetch that")
 	case p.opts.DownloadDir == "":
 		return fault.Errorf(ErrUnsupported, "downloads need a folder; set Options.DownloadDir")
 	}
 	link, err := p.listen(ctx)
 	if err != nil && !isAny(err, ErrUnsupported) {
 		return err
+	}
+	if p.gatewayTakesDownloads() {
+		return nil
 	}
 	if err != nil || p.Support().Downloads != Supported {
 		p.known.setSupport(func(s *Support) { s.Downloads = Unsupported })
@@ -149,7 +164,7 @@ const (
 	downloadEnded = "browsingContext.downloadEnd"
 )
 
-// downloadLog follows the browser's events. It is safe for concurrent use.
+// downloadLog follows the browser's events, or the gateway's. It is safe for concurrent use.
 type downloadLog struct {
 	mu      sync.Mutex
 	entries []downloadEntry
@@ -173,30 +188,51 @@ func (l *downloadLog) handle(event bidi.Event, secrets *secrets) {
 	if json.Unmarshal(event.Params, &params) != nil {
 		return
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.changed != nil {
-		close(l.changed)
-		l.changed = nil
-	}
 	if params.Download != "" || params.Navigation != "" {
 		params.downloadKey = downloadKey{Download: cmp.Or(params.Download, params.Navigation), URL: params.URL}
 	}
 	if event.Method == downloadBegan {
-		l.entries = append(l.entries, downloadEntry{key: params.downloadKey, Download: Download{
-			FileName: secrets.clean(params.SuggestedFilename, maxName), State: DownloadInProgress,
-			URL: textcut.Shorten(redact.URL(secrets.mask(params.URL)), captureURLLimit),
+		l.begin(params.downloadKey, params.SuggestedFilename, params.URL, secrets)
+	} else if info, err := os.Stat(params.Filepath); err == nil && params.Status == "complete" {
+		l.end(params.downloadKey, setAside(params.Filepath), info.Size())
+	} else {
+		l.end(params.downloadKey, "", 0)
+	}
+}
+
+// begin makes up a key if it is given none.
+func (l *downloadLog) begin(key downloadKey, name, url string, secrets *secrets) downloadKey {
+	key = cmp.Or(key, downloadKey{Download: rand.Text()})
+	l.change(func() {
+		l.entries = append(l.entries, downloadEntry{key: key, Download: Download{
+			FileName: secrets.clean(name, maxName), State: DownloadInProgress,
+			URL: textcut.Shorten(redact.URL(secrets.mask(url)), captureURLLimit),
 		}})
-		return
-	}
-	i := slices.IndexFunc(l.entries, func(e downloadEntry) bool { return e.key == params.downloadKey && e.State == DownloadInProgress })
-	if i < 0 {
-		return
-	}
-	entry := &l.entries[i]
-	entry.State = DownloadCanceled
-	if info, err := os.Stat(params.Filepath); err == nil && params.Status == "complete" {
-		entry.State, entry.Path, entry.Bytes = DownloadCompleted, setAside(params.Filepath), info.Size()
+	})
+	return key
+}
+
+// end without a path cancels the download.
+func (l *downloadLog) end(key downloadKey, path string, size int64) {
+	l.change(func() {
+		i := slices.IndexFunc(l.entries, func(e downloadEntry) bool { return e.key == key && e.State == DownloadInProgress })
+		if i < 0 {
+			return
+		}
+		entry := &l.entries[i]
+		if entry.State = DownloadCanceled; path != "" {
+			entry.State, entry.Path, entry.Bytes = DownloadCompleted, path, size
+		}
+	})
+}
+
+// change wakes whoever waits.
+func (l *downloadLog) change(edit func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if edit(); l.changed != nil {
+		close(l.changed)
+		l.changed = nil
 	}
 }
 

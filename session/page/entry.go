@@ -212,7 +212,7 @@ func (e *entry) prepareKeys(ctx context.Context, b *browser) (input, error) {
 	}
 	element, err := b.scripts.Element(ctx)
 	if err == nil && e.secret {
-		err = checkOrigin(ctx, b.scripts, element, e.origin)
+		err = checkOrigin(ctx, b, element, e.origin)
 	}
 	return input{synthetic: b.platform.keysByScript, send: func(ctx context.Context) error {
 		err := element.SendKeys(ctx, e.Value)

@@ -83,6 +83,7 @@ var (
 )
 
 func evaluate(ctx context.Context, b *browser, target Target, expression, arguments string) (outcome evaluated, err error) {
+	expression, arguments = b.gateway().ToBrowser(expression), b.gateway().ToBrowser(arguments)
 	// The first request finds the document, and any dialog. The expression can then run nowhere else.
 	var element script.Target
 	find := script.Ping.With(script.None{}, nil)

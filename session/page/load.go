@@ -38,7 +38,8 @@ var readLoadStatus = script.Op[script.None, loadStatus]{Name: "loadStatus"}
 
 // awaitLoad runs a navigation command and asks the document what came of it.
 // arrived recognises an end without a new document, for a driver that does not wait.
-func awaitLoad(ctx context.Context, b *browser, what string, arrived func(loadStatus) bool, start func() error) (loadStatus, error) {
+func awaitLoad(ctx context.Context, b *browser, what string, arrived func(loadStatus) bool, start func() error) (status loadStatus, err error) {
+	defer func(began time.Time) { err = explainLoad(b, what, began, status, err) }(time.Now())
 	limit := b.platform.maxPageLoad
 	if deadline, ok := ctx.Deadline(); !ok || time.Until(deadline) > time.Minute {
 		limit = min(limit, askedPageLoad(b.wd))
@@ -51,14 +52,14 @@ func awaitLoad(ctx context.Context, b *browser, what string, arrived func(loadSt
 		return loadStatus{}, err
 	}
 	before, began, afterError := b.scripts.Top(), time.Now(), b.loadFailed
-	err := start()
+	err = start()
 	b.dialogs.mayOpen()
 	if errors.Is(err, webdriver.ErrUnexpectedAlert) || webdriver.DeliveryOf(err) == webdriver.NotSent {
 		return loadStatus{}, err
 	}
 	waits := b.platform.waitsForLoads
 	b.loadFailed = errors.Is(err, webdriver.ErrUnknown)
-	status := loadStatus{timedOut: errors.Is(err, webdriver.ErrTimeout)}
+	status = loadStatus{timedOut: errors.Is(err, webdriver.ErrTimeout)}
 	switch {
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return loadStatus{timedOut: true}, nil

@@ -46,8 +46,8 @@ type Options struct {
 	Platform string
 	// Dir holds the files of network captures.
 	Dir string
-	// DownloadDir is where a local browser saves downloads, from [Page.Listen] on.
-	// Without it they are unsupported.
+	// DownloadDir is where downloads are saved: a local browser's from [Page.Listen]
+	// on, and a phone's from exposed origins. Without it they are unsupported.
 	DownloadDir string
 	// Mask, if set, takes secrets out of all text from the page before it is
 	// returned or stored. Those typed through the page are always masked.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/horizon-browser/sdk/session/page/internal/events"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
@@ -23,6 +24,8 @@ type platform struct {
 
 	// shortcutKey is the modifier of shortcuts such as Select All.
 	shortcutKey string
+	// logs are the driver's, if it may keep any.
+	logs events.LogNames
 
 	scriptsAwaitLoads    bool // the driver holds a script back while a navigation is under way
 	setLimits            bool // the "timeouts" capability may have had no effect
@@ -75,12 +78,14 @@ func platformOf(opts Options, capabilities webdriver.Capabilities) platform {
 		p.keysByScript = true                      // Key actions type nothing, and Send Keys clicks its element first.
 		p.filesByScript = true                     // The driver takes no files.
 		p.cookiesByScript = true                   // The driver drops attributes, and reports expiry its own way.
+		p.logs = events.SafariLogs
 		p.tabsByScript, p.fixedSurroundings = true, true
 	case system == "android": // Appium passes commands to chromedriver, but few capabilities.
 		p.setLimits = true
 		p.dismissesDialogs = true // chromedriver never gets "unhandledPromptBehavior".
 		p.finger = true           // A mouse press can close the keyboard, which shifts the page before the release.
 		p.filesByScript = true    // A path would be looked for on the phone, and an upload stays on its host.
+		p.logs = events.ChromeLogs
 	case name == "minibrowser": // WebKitGTK
 		p.scriptSilence = 3 * time.Second // It may never answer a script that meets a navigation.
 		p.onlyLeftButton = true           // It releases any other as the left one, which clicks.

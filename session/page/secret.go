@@ -91,8 +91,9 @@ func originOf(address string) (string, error) {
 // checkOrigin fails unless element is in a document of origin. Our script
 // shares its world with the page, so it is not asked. The element cannot
 // change documents: if the page navigates after this, typing into it fails.
-func checkOrigin(ctx context.Context, scripts *script.Conn, element *webdriver.Element, origin string) (err error) {
+func checkOrigin(ctx context.Context, b *browser, element *webdriver.Element, origin string) (err error) {
 	var address string
+	scripts := b.scripts
 	if scripts.DriverInFrame() {
 		// A page cannot replace location, and a foreign element would be refused as the argument.
 		var raw json.RawMessage
@@ -105,7 +106,7 @@ func checkOrigin(ctx context.Context, scripts *script.Conn, element *webdriver.E
 	if err != nil {
 		return script.Harmless(ctx, err)
 	}
-	if actual, err := originOf(address); err != nil {
+	if actual, err := originOf(b.gateway().AddressForCaller(address)); err != nil {
 		return fault.Errorf(ErrSecretOrigin, "the secret is for %s, and the field's document has no origin; nothing was typed", origin)
 	} else if actual != origin {
 		return fault.Errorf(ErrSecretOrigin, "the secret is for %s, and the field is on %s; nothing was typed", origin, actual)

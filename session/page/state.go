@@ -3,6 +3,7 @@ package page
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // State is what the last commands learned of the page.
@@ -13,6 +14,8 @@ type State struct {
 	Tab string `json:"tab,omitempty"`
 	// ConsoleErrors counts the errors that [Page.Console] has had so far, where the browser tells of them.
 	ConsoleErrors int `json:"console_errors,omitempty"`
+	// FailedRequests counts those of which [Page.RecentRequests] has heard so far.
+	FailedRequests int `json:"failed_requests,omitempty"`
 	// Dialog is the dialog that is known to be open.
 	Dialog *Dialog `json:"dialog,omitempty"`
 	// NewTabs are the ids of the tabs that the last command opened.
@@ -27,7 +30,7 @@ type State struct {
 // State returns what is known without a request, even while a command runs.
 func (p *Page) State() State {
 	state := p.known.report(p.secrets)
-	state.ConsoleErrors = int(p.monitor.console.errors.Load())
+	state.ConsoleErrors, state.FailedRequests = int(p.monitor.console.errors.Load()), int(p.monitor.recent.failures.Load())
 	return state
 }
 
@@ -36,6 +39,8 @@ type known struct {
 	mu      sync.Mutex
 	state   State // as the page gave it, neither masked nor shortened
 	support Support
+
+	failedPage atomic.Pointer[failedPage] // the latest
 }
 
 func (k *known) setState(change func(*State)) {

@@ -47,7 +47,8 @@ func (p *Page) SaveStorage(ctx context.Context) (saved *Storage, err error) {
 		if err := b.scripts.Resume(ctx, readSiteStorage.With(script.None{}, &site)); err != nil {
 			return err
 		}
-		content := storageContent{Version: storageVersion, Origin: origin, Local: site.Local, Session: site.Session}
+		content := storageContent{Version: storageVersion, Origin: origin}
+		content.Local, content.Session = translateItems(site.Local, b.gateway().ToCaller), translateItems(site.Session, b.gateway().ToCaller)
 		if site.Databases > 0 {
 			content.Gaps = []string{"the site's IndexedDB was not saved"}
 		}
@@ -69,7 +70,7 @@ func currentOrigin(ctx context.Context, b *browser) (string, error) {
 		return "", err
 	}
 	address, err := b.wd.URL(ctx)
-	origin, _ := originOf(address)
+	origin, _ := originOf(b.gateway().AddressForCaller(address))
 	return origin, err
 }
 
@@ -96,7 +97,8 @@ func (p *Page) LoadStorage(ctx context.Context, saved *Storage) (restored Storag
 		}
 		if items > 0 {
 			var refused int
-			site := siteStorage{Origin: content.Origin, Local: content.Local, Session: content.Session}
+			shown := b.gateway().ToBrowser
+			site := siteStorage{Origin: shown(content.Origin), Local: translateItems(content.Local, shown), Session: translateItems(content.Session, shown)}
 			if err := b.scripts.Resume(ctx, writeSiteStorage.With(site, &refused)); err != nil {
 				return err
 			}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session/internal/gateway"
 	"github.com/horizon-browser/sdk/webdriver"
 	"github.com/horizon-browser/sdk/webdriver/bidi"
 )
@@ -33,15 +34,16 @@ const (
 
 func (p *Page) cookieJar(b *browser) cookieJar {
 	if link := p.monitor.liveLink(); link != nil && !b.platform.cookiesByScript {
-		return browserJar{link, b.known}
+		return browserJar{link, b.known, b.gateway()}
 	}
 	return pageJar{b}
 }
 
 // A browserJar holds the cookies of every site, through BiDi.
 type browserJar struct {
-	link  *eventLink
-	known *known
+	link    *eventLink
+	known   *known
+	gateway *gateway.Session
 }
 
 type bidiCookie struct {
@@ -75,11 +77,11 @@ func (j browserJar) list(ctx context.Context) ([]webdriver.Cookie, error) {
 			SameSite: sameSiteOfBiDi[c.SameSite], Expiry: max(c.Expiry, 0),
 		}
 	}
-	return cookies, nil
+	return cookiesForCaller(j.gateway, j.known.raw().URL, cookies), nil
 }
 
 func (j browserJar) add(ctx context.Context, cookie webdriver.Cookie) (cookieOutcome, error) {
-	cookie = settable(cookie)
+	cookie = cookieForBrowser(j.gateway, "", settable(cookie))
 	c := bidiCookie{
 		Name: cookie.Name, Domain: cookie.Domain, Path: cookie.Path, HTTPOnly: cookie.HTTPOnly, Secure: cookie.Secure,
 		SameSite: strings.ToLower(cookie.SameSite), Expiry: cookie.Expiry,
@@ -138,7 +140,7 @@ func (j pageJar) add(ctx context.Context, cookie webdriver.Cookie) (cookieOutcom
 		}
 		j.known.learn(ErrUnsupported, httpOnlyCookies)
 		// A script cannot replace an HttpOnly cookie that the site has set since.
-		if err := j.wd.DeleteCookie(ctx, cookie.Name); err != nil {
+		if err := j.wd.DeleteCookie(ctx, j.cookieName(cookie.Name)); err != nil {
 			return "", err
 		}
 	}

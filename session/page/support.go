@@ -12,7 +12,8 @@ const (
 	Unverified  Level = "unverified"
 )
 
-// Support lists what this session has been seen to do.
+// Support lists what this session has been seen to do. NetworkCapture,
+// ResponseBodies, Console and Downloads speak of sites that are not exposed.
 type Support struct {
 	DOM Level `json:"dom"`
 	// Touch says whether a finger's swipe scrolls.
@@ -25,6 +26,10 @@ type Support struct {
 	Orientation    Level `json:"orientation"`
 	Downloads      Level `json:"downloads"`
 	OpenTab        Level `json:"open_tab"`
+	Console        Level `json:"console"`
+	// Exposed says whether the browser has a gateway. Exposed origins then have
+	// captures, the console, downloads, routes and logins, whatever other sites have.
+	Exposed Level `json:"exposed"`
 	// HTTPOnlyCookies says whether a cookie can be set as HttpOnly.
 	HTTPOnlyCookies Level `json:"http_only_cookies"`
 	// These four are the fields of [Surroundings].
@@ -38,7 +43,7 @@ func initialSupport(opts Options) Support {
 	support := Support{
 		DOM: Unverified, Touch: Unverified, Screenshot: Unverified, LiveView: Unverified,
 		NetworkCapture: Unverified, ResponseBodies: Unverified, Recording: Unsupported, Orientation: Unsupported,
-		Downloads: Unverified, OpenTab: Unverified, HTTPOnlyCookies: Unverified,
+		Downloads: Unverified, OpenTab: Unverified, HTTPOnlyCookies: Unverified, Console: Unverified, Exposed: Unsupported,
 		Location: Unverified, ColorScheme: Unverified, Locale: Unverified, TimeZone: Unverified,
 	}
 	if opts.Remote || opts.DownloadDir == "" {

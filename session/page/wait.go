@@ -107,6 +107,7 @@ type waitResult struct{ Nodes []pageNode }
 var waitFor = script.Op[waitArgs, waitResult]{Name: "wait"}
 
 func (s waitSpec) await(ctx context.Context, b *browser, target Target) ([]Node, error) {
+	s = s.forBrowser(b.gateway())
 	args := waitArgs{s.state, s.text, s.url, s.checks}
 	call := func(target Target, args waitArgs, result *waitResult) script.Call {
 		call := waitFor.On(target.script(), args, result).WithExpression(s.script)

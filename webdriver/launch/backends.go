@@ -47,6 +47,9 @@ func capabilities(found Installation, opts Options, dir string) webdriver.Capabi
 		caps["browserName"], caps["goog:chromeOptions"] = "chrome", options
 	case Firefox:
 		options = firefoxOptions(opts)
+		if opts.Proxy != "" {
+			caps["proxy"] = map[string]string{"proxyType": "manual", "httpProxy": opts.Proxy, "sslProxy": opts.Proxy}
+		}
 		caps["browserName"], caps["moz:firefoxOptions"] = "firefox", options
 	case Safari:
 		caps["browserName"] = "safari"
@@ -76,6 +79,9 @@ func chromiumOptions(found Installation, opts Options, dir string) map[string]an
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // Chromium refuses to run as root with it
+	}
+	if opts.Proxy != "" {
+		args = append(args, "--proxy-server=http://"+opts.Proxy, "--proxy-bypass-list=<-loopback>")
 	}
 	args = append(args, splitSwitches(os.Getenv("HORIZON_BROWSER_CHROMIUM_ARGS"))...)
 	options := map[string]any{"args": append(args, opts.Args...)}
@@ -108,6 +114,7 @@ func firefoxOptions(opts Options) map[string]any {
 		"args": append(args, opts.Args...),
 		// What geckodriver's own defaults leave talking to the network.
 		"prefs": map[string]any{
+			"network.proxy.allow_hijacking_localhost":  opts.Proxy != "",
 			"browser.newtabpage.enabled":               false,
 			"browser.region.network.url":               "",
 			"dom.push.connection.enabled":              false,

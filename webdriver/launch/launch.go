@@ -58,6 +58,9 @@ type Options struct {
 	Phone bool
 	// BiDi asks for a WebDriver BiDi socket. Safari ignores it.
 	BiDi bool
+	// Proxy is the host and port of an HTTP proxy for all of the browser's
+	// traffic, that to loopback included. Safari cannot have one.
+	Proxy string
 
 	// Browser and Driver name the programs, and need Backend. Where they are
 	// empty, HORIZON_BROWSER_CHROMIUM and HORIZON_BROWSER_CHROMEDRIVER, or
@@ -101,6 +104,9 @@ func StartDriver(ctx context.Context, opts Options) (*Driver, error) {
 	found, err := Find(opts)
 	if err != nil {
 		return nil, err
+	}
+	if opts.Proxy != "" && found.Backend == Safari {
+		return nil, fault.Errorf(ErrUnsupportedBackend, "Safari takes its proxy from the system's settings only")
 	}
 	parent, err := profileParent(found, opts.Dir)
 	if err != nil {

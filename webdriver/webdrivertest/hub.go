@@ -49,7 +49,7 @@ type Options struct {
 	Upstream string
 	// UpstreamCapabilities, if set, start each upstream session in place of the
 	// client's, as a cloud turns a device's name into a real browser. Only the
-	// client's timeouts, page load strategy, prompt behaviour and choice of
+	// client's timeouts, page load strategy, prompt behaviour, proxy and choice of
 	// BiDi and insecure certificates are kept.
 	UpstreamCapabilities map[string]any
 	// Phone makes an upstream chromedriver behave as that kind of device.

@@ -14,7 +14,7 @@ import (
 
 // portable are the capabilities that mean the same to every browser, so the
 // client's values survive [Options.UpstreamCapabilities].
-var portable = []string{"acceptInsecureCerts", "pageLoadStrategy", "timeouts", "unhandledPromptBehavior", "webSocketUrl"}
+var portable = []string{"acceptInsecureCerts", "pageLoadStrategy", "proxy", "timeouts", "unhandledPromptBehavior", "webSocketUrl"}
 
 // deleteTimeout bounds the hub's own DELETE, which drivers queue behind a stuck command.
 const deleteTimeout = 5 * time.Second

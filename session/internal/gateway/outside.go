@@ -154,7 +154,7 @@ func (o *outside) forward(w http.ResponseWriter, r *http.Request) {
 func (o *outside) fail(w http.ResponseWriter, _ *http.Request, err error) {
 	switch {
 	case o.opts.Mode == Local:
-		breakOff(w)
+		panic(http.ErrAbortHandler) // The browser sees the connection fail, as it would have.
 	case errors.Is(err, errNotPublic):
 		refuse(w, err.Error())
 	default: // The error may name this network's resolver.

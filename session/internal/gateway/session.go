@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -32,6 +33,12 @@ type Session struct {
 	mu       sync.Mutex
 	sites    map[string]string // the unguessable domain that stands for each site
 	admitted map[netip.Addr]bool
+	routes   []route
+
+	watcher   atomic.Pointer[Watcher]
+	exchanges atomic.Uint64
+	reporting sync.Mutex
+	reported  map[string]int // how many messages of each document have been passed on
 }
 
 // An origin is an exposed one. It serves the browser's requests for it.
@@ -44,6 +51,9 @@ type origin struct {
 	domain    string
 	transport *http.Transport
 	server    *http.Server // of its own port, in the mode LAN
+
+	login  atomic.Pointer[func() string] // a func, so that no printer can reach the value
+	pinned sync.Map                      // the paths of files that must not be translated
 }
 
 func (o *origin) renamed() bool  { return o.shown != o.real }
@@ -51,7 +61,8 @@ func (o *origin) keepsTLS() bool { return o.shown.Scheme == "https" }
 
 // NewSession returns a new browser's part, which the caller must close.
 func (g *Gateway) NewSession(origins ...string) (*Session, error) {
-	s := &Session{gateway: g, ticket: token(), sites: map[string]string{}, admitted: map[netip.Addr]bool{}}
+	s := &Session{gateway: g, ticket: token(), sites: map[string]string{}, admitted: map[netip.Addr]bool{}, reported: map[string]int{}}
+	s.Watch(Watcher{Sink: unwatched{}})
 	s.alive, s.end = context.WithCancel(g.alive)
 	s.names.Store(newNames(nil))
 	g.mu.Lock()
@@ -114,6 +125,9 @@ func (s *Session) Expose(origins ...string) error {
 	if err := Check(origins...); err != nil {
 		return err
 	}
+	if s == nil {
+		return fault.Errorf(errFailed, "the browser was opened without a gateway")
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.alive.Err() != nil {
@@ -159,6 +173,48 @@ func (s *Session) newOrigin(real *url.URL) (*origin, error) {
 
 // Exposes reports whether address, as the caller writes it, is on an exposed origin.
 func (s *Session) Exposes(address string) bool { return s.originOf(address) != nil }
+
+// Renames reports whether the browser knows address's origin by a name of ours.
+func (s *Session) Renames(address string) bool {
+	o := s.originOf(address)
+	return o != nil && o.renamed()
+}
+
+// Owns reports whether the browser's address is under a name of ours.
+func (s *Session) Owns(address string) bool {
+	start, _ := splitOrigin(address)
+	u, err := url.Parse(start)
+	return s != nil && err == nil && slices.ContainsFunc(s.names.Load().origins, func(o *origin) bool {
+		return o.renamed() && o.shown.Hostname() == u.Hostname() && (o.domain != "" || o.shown.Port() == u.Port() || u.Port() == refusedPort)
+	})
+}
+
+// AddressForCaller is [Session.ToCaller] for a URL. Its origin changes only if
+// that is exactly one of ours, so no other site can pass for an exposed one.
+func (s *Session) AddressForCaller(address string) string {
+	start, rest := splitOrigin(address)
+	if u, err := url.Parse(start); s != nil && err == nil && u.Scheme == "http" {
+		if o := s.names.Load().find(u.Hostname(), portOf(u)); o != nil && o.renamed() {
+			start = o.real.String()
+		}
+	}
+	return start + s.ToCaller(rest)
+}
+
+// Done is closed when the session is.
+func (s *Session) Done() <-chan struct{} { return s.alive.Done() }
+
+// Names returns each renamed origin as the browser and as the caller write it.
+func (s *Session) Names() (pairs [][2]string) {
+	if s != nil {
+		for _, o := range s.names.Load().origins {
+			if o.renamed() {
+				pairs = append(pairs, [2]string{o.shown.String(), o.real.String()})
+			}
+		}
+	}
+	return pairs
+}
 
 // Origins returns the exposed origins, oldest first.
 func (s *Session) Origins() (origins []string) {

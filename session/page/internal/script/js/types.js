@@ -49,5 +49,5 @@
 
 /**
  * One condition of a wait. `want` is its text, number or pattern.
- * @typedef {{kind: string, name?: string, want: string, not?: boolean}} Check
+ * @typedef {{kind: string, name?: string, want: string, not?: boolean, names?: [string, string][]}} Check
  */

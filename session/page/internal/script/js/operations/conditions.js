@@ -32,8 +32,9 @@ const READERS = {
 };
 
 /** @type {(check: Check, have: string | boolean | null, el: El) => boolean} */
-const holds = ({ kind, name, want }, have, el) => {
-  if (typeof have !== "string") return have === true;
+const holds = ({ kind, name, want, names = [] }, read, el) => {
+  if (typeof read !== "string") return read === true;
+  const have = names.reduce((text, [shown, real]) => text.split(shown).join(real), read);
   if (kind === "pattern") return new RegExp(want, name).test(have);
   if (kind === "contains" || kind === "url") return have.includes(collapse(want));
   // A select's value is its option's label or value, as when it is set.

@@ -6,5 +6,5 @@
  */
 export const setCookie = (_, { pair, attributes }) => {
   document.cookie = pair + attributes;
-  return document.cookie.split("; ").includes(pair);
+  return document.cookie.split("; ").some((kept) => kept === pair || "hb." + kept === pair); // The gateway's script hides that prefix.
 };
