@@ -76,8 +76,8 @@ func newServer(t testing.TB) *server {
 
 func (s *server) answer(ctx context.Context, call *mcp.CallToolParamsRaw) (string, error) {
 	var args struct {
-		PanelID       string `json:"panel_id"`
-		Ref, Selector string
+		PanelID            string `json:"panel_id"`
+		Ref, Selector, URL string
 	}
 	if err := json.Unmarshal(call.Arguments, &args); err != nil {
 		return "", err
@@ -101,6 +101,8 @@ func (s *server) answer(ctx context.Context, call *mcp.CallToolParamsRaw) (strin
 	switch {
 	case args.PanelID != "" && !s.panels[args.PanelID]:
 		return "", errors.New("browser action failed (panel_unknown): no such panel")
+	case args.URL == "slow.test":
+		return `{"completed":false}`, nil
 	case args.Selector == "#missing":
 		return "", errors.New("browser action a1 failed (no_such_element): nothing matches <b>it</b>")
 	}

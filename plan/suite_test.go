@@ -105,3 +105,13 @@ func TestVariablesThatOutgrowAStepAreRefusedByTheCheck(t *testing.T) {
 		strings.Repeat(`{"$var":"v"},`, 300)+`1]}}]}`)
 	wantError(t, newServer(t).runner.Check(t.Context(), p, ""), plan.ErrInvalid, "over the limit of 1 MiB")
 }
+
+func TestOnlyAFlowFailsOnAPageThatDidNotLoad(t *testing.T) {
+	runner, p := newServer(t).runner, planOf(t, list, strings.Replace(navigate, "shop.test", "slow.test", 1))
+	if _, err := runner.Run(t.Context(), p, ""); err != nil {
+		t.Error(err)
+	}
+	p.Steps[1].Source = "a.yaml:2:3"
+	_, err := runner.Run(t.Context(), p, "")
+	wantError(t, err, plan.ErrStepFailed, "a.yaml:2:3: step 2 (open): the page did not load")
+}

@@ -70,17 +70,6 @@ func TestAFolderOfFlowsSharesOneDevice(t *testing.T) {
 	}
 }
 
-func TestTheManualsFlowsRun(t *testing.T) {
-	browsertest.Require(t, launch.Chromium)
-	shop := fixture.Start()
-	defer shop.Close()
-	u := newTestUser(t)
-	for i, sample := range manual.Samples(t, "yaml", "\nsteps:") {
-		u.write(fmt.Sprintf("flows/%d.yaml", i), sample.Text)
-	}
-	u.run(0, "run", "flows", "--var", "base="+shop.URL)
-}
-
 func TestRunOpensAPanelOnAHostWhosePanelsHaveEnded(t *testing.T) {
 	browsertest.Require(t, launch.Chromium)
 	shop := fixture.Start()
@@ -94,7 +83,11 @@ func TestRunOpensAPanelOnAHostWhosePanelsHaveEnded(t *testing.T) {
 	u.run(0, "run", "close.yaml")
 	u.writePlan(`open navigate "url":"`+shop.URL+`/shop/"`, `add act "action":"click","selector":"#add-lamp"`)
 	u.run(0, "run", "plan.json")
-	// A suite does not start from what that left in the cart.
-	u.write("flows/cart.yaml", "vars: {base: none}"+fillCart)
+	// A suite does not start from what that left in the cart. The manual's flows share its browser.
+	u.write("flows/a.yaml", "vars: {base: none}"+fillCart)
+	for i, sample := range manual.Samples(t, "yaml", "\nsteps:") {
+		u.write(fmt.Sprintf("flows/manual%d.yaml", i), sample.Text)
+	}
+	u.run(2, "run", "flows", "--junit=flows/a.yaml")
 	u.run(0, "run", "flows", "--var=base="+shop.URL)
 }

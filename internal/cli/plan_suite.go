@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/internal/flow"
 	"github.com/horizon-browser/sdk/plan"
 )
 
@@ -22,8 +24,17 @@ func isSuite(paths []string) bool {
 
 func (a *app) runSuite(ctx context.Context, flags *jobFlags, suite plan.Suite, paths []string) error {
 	for _, path := range paths {
-		if err := flags.checkOutputs(path); err != nil {
-			return err
+		inputs := []string{path}
+		entries, _ := os.ReadDir(path) // a file has none
+		for _, entry := range entries {
+			if flow.HasExtension(entry.Name()) {
+				inputs = append(inputs, filepath.Join(path, entry.Name()))
+			}
+		}
+		for _, input := range inputs {
+			if err := flags.checkOutputs(input); err != nil {
+				return err
+			}
 		}
 	}
 	var summary *plan.Summary

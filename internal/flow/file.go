@@ -145,6 +145,7 @@ func (c cursor) document(text []byte) *yaml.Node {
 
 var (
 	libraryPrefix    = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	noBreakAsSyntax  = regexp.MustCompile(`(?m)^[ -]*(\w+:)?\x{a0}`)
 	variableInBraces = regexp.MustCompile(`(^|[^$])[{\[][^"']*\$\{`)
 )
 
@@ -160,6 +161,7 @@ func (c cursor) syntaxError(text []byte, err error) {
 	before := string(runes[:end])
 	start := strings.LastIndexByte(before, '\n') + 1
 	line, _, _ := strings.Cut(string(text[start:]), "\n")
+	noBreak := noBreakAsSyntax.FindIndex(text[:start+len(line)])
 
 	reason := libraryPrefix.ReplaceAllString(err.Error(), "")
 	switch {
@@ -167,8 +169,9 @@ func (c cursor) syntaxError(text []byte, err error) {
 		reason = "indent with spaces, not tabs"
 	case strings.HasPrefix(line, "```"):
 		reason = "remove the Markdown code fence around the flow"
-	case strings.Contains(line, "\u00a0"):
-		reason += "; replace this line's no-break spaces with plain ones"
+	case noBreak != nil: // which may make a later line fail
+		reason, before = "replace this no-break space with a plain one", string(text[:noBreak[1]-len("\u00a0")])
+		start = strings.LastIndexByte(before, '\n') + 1
 	case variableInBraces.MatchString(line):
 		reason = `inside {…} or […], put quotes around a value with a variable, as in {value: "${name}"}`
 	case strings.Contains(reason, "expected key"), strings.Contains(reason, "expected '-'"):

@@ -164,6 +164,7 @@ func TestErrorsSayWhere(t *testing.T) {
 		{"steps:\n  - back\n  - fill: {name: a, value: ${b}}\n  - back", "put quotes around a value with a variable"},
 		{"steps:\n  - back\n\t- back", "a.yaml:3:1: not valid YAML: indent with spaces"},
 		{"steps:\n  - click: a\n  - click: b\n - click: c", "a.yaml:4:2: not valid YAML"},
+		{"name:\u00a0A\nsteps: [back]", "a.yaml:1:6: not valid YAML: replace this no-break space"},
 		{"steps:\n  - expect: Total: 5", "a.yaml:2:18: not valid YAML"},
 		{"steps:\n- include: absent.yaml", "a.yaml:2:12: cannot include absent.yaml"},
 		{"steps:\n- include: .", "a.yaml:2:12: cannot include .: it is not a file"},

@@ -30,7 +30,11 @@ func Schema() []byte {
 			&schema{Type: "string", Pattern: `\$\{`},
 			describe("Part of an earlier step's result: its id, # and a JSON Pointer.", object(schemas{"$ref": {Type: "string"}}, "$ref")),
 		),
-		"element": either(def("text"), element().object()),
+		"element": either(def("string"), element().object()),
+		"string":  either(def("text"), def("later")),
+	}
+	for _, kind := range []string{"integer", "number", "boolean"} {
+		root.Defs[kind] = either(&schema{Type: kind}, def("later"))
 	}
 	text, _ := json.MarshalIndent(root, "", "  ") // it has no cycle and no odd value
 	return append(text, '\n')
@@ -92,13 +96,13 @@ func (s *shape) schema() *schema {
 	own := &schema{Type: s.Type}
 	switch {
 	case s.isElement():
-		own = def("element")
+		return def("element")
 	case s.is("object"):
 		own = s.object()
 	case s.is("array"):
 		own = either(&schema{Type: "array", Items: s.Items.schema()}, s.Items.schema())
-	case s.is("string") && s.Enum == nil:
-		own = def("text")
+	case s.Enum == nil:
+		return def(s.Type)
 	}
 	for _, value := range s.Enum {
 		own.Enum = append(own.Enum, value)

@@ -38,7 +38,7 @@ func TestAFlowIsWrittenAsAPersonWould(t *testing.T) {
 	got, notes := flowOf(t,
 		gives(call("create", `{"target":"ios","url":"https://shop.test/cart?a=1"}`), `{"panel":{"panel_id":"p1"}}`),
 		gives(call("snapshot", `{"panel_id":"p1"}`), `{"url":"https://shop.test/cart?a=1"}`),
-		call("act", `{"action":"fill","name":"Quantité","within":{"role":"row","has_text":"Bread"},"value":"007"}`),
+		call("act", `{"action":"fill","name":"Unités","within":{"role":"row","has_text":"Bread"},"value":"007"}`),
 		call("fill_form", `{"fields":[{"selector":"form input[name=\"firstName\"]","value":"Ada"},{"ref":"e2","value":"hunter2"}]}`),
 		call("act", `{"action":"select","test_id":"size","values":["S","${M}"]}`),
 		call("act", `{"action":"click","selector":"li:nth-child(2)>button"}`),
@@ -53,12 +53,12 @@ func TestAFlowIsWrittenAsAPersonWould(t *testing.T) {
 	const want = `version: 1
 vars:
   base: https://shop.test
-  bread_quantite: "007"
+  bread_unites: "007"
   first_name: Ada
   password: <redacted>
 steps:
   - open: ${base}/cart?a=1
-  - fill: {name: Quantité, within: {role: row, has_text: Bread}, value: '${bread_quantite}'}
+  - fill: {name: Unités, within: {role: row, has_text: Bread}, value: '${bread_unites}'}
   - tool: browser_fill_form
     arguments:
       fields:
