@@ -29,6 +29,10 @@ type input struct {
 	send func(ctx context.Context) error
 	// confirm asks the page what came of it, and changes nothing. It is nil if a person is watching instead.
 	confirm func(ctx context.Context) (finding, error)
+	// verdict, if set, returns the call with which confirm begins, and in which the page itself can tell that all went well.
+	verdict func() script.Call
+	// inScript says that send is one call of our script, whose request can therefore confirm it too.
+	inScript bool
 	// confirmedLater says that the next action confirms this one too, unless the sending went wrong.
 	confirmedLater bool
 	// provedBy is what counts as the page's answer where it cannot be asked.
@@ -67,22 +71,19 @@ const (
 	lookFirst = "look at the page before repeating it"
 )
 
-// perform runs one action as a command.
-func (p *Page) perform(ctx context.Context, a action) error {
-	if err := a.validate(); err != nil {
-		return err
-	}
-	return p.act(ctx, func(ctx context.Context, b *browser) error { return perform(ctx, b, a) })
+// perform does an action that is not the end of its step.
+func perform(ctx context.Context, b *browser, a action) error {
+	return performThen(ctx, b, a, nothingNext)
 }
 
-// perform sends a's input again only while it is certain that the page saw none of it.
-func perform(ctx context.Context, b *browser, a action) error {
+// performThen sends a's input again only while it is certain that the page saw none of it.
+func performThen(ctx context.Context, b *browser, a action, next lookahead) error {
 	for attempt := 1; ; attempt++ {
 		in, err := a.prepare(ctx, b)
 		if err != nil {
 			return err
 		}
-		missed, err := deliver(ctx, b, a, in)
+		missed, err := deliver(ctx, b, a, in, next)
 		if !missed || attempt == maxAttempts || b.deadline.Passed() {
 			return err
 		}
@@ -90,14 +91,24 @@ func perform(ctx context.Context, b *browser, a action) error {
 }
 
 // deliver sends and confirms. missed says that the page saw nothing, and that aiming again may help.
-func deliver(ctx context.Context, b *browser, a action, in input) (missed bool, err error) {
+func deliver(ctx context.Context, b *browser, a action, in input, next lookahead) (missed bool, err error) {
 	sentAt := time.Now()
+	var ahead []script.Call
+	looksAhead := in.verdict != nil && in.confirm != nil && !in.confirmedLater
+	if looksAhead {
+		ahead = next(in.provedBy == anyReaction)
+	}
 	if in.send != nil {
 		if err := b.dialogs.check(ctx); err != nil {
 			return false, err
 		}
-		err = in.send(ctx)
-		b.dialogs.mayOpen()
+		confirmedAtOnce := looksAhead && in.inScript
+		if confirmedAtOnce {
+			b.scripts.LookAhead(append([]script.Call{in.verdict().Early(0)}, ahead...)...)
+		}
+		if err = in.send(ctx); err != nil || !confirmedAtOnce { // A script that answered met no dialog.
+			b.dialogs.mayOpen()
+		}
 	}
 	defer b.deadline.AtLeast(ctx, confirmTime)()
 	if err != nil && !script.WasSent(err) {
@@ -108,6 +119,9 @@ func deliver(ctx context.Context, b *browser, a action, in input) (missed bool, 
 	}
 	var found finding
 	if in.confirm != nil && ((err == nil && !in.confirmedLater) || script.IsInterrupted(err)) {
+		if err == nil {
+			b.scripts.LookAhead(ahead...)
+		}
 		found, err = in.confirm(ctx)
 	}
 	switch {
@@ -138,7 +152,7 @@ func afterRefusal(ctx context.Context, b *browser, a action, err error) (missed 
 	}
 	// The input counts as not sent only if the page agrees with the driver, or has gone and the driver is sure.
 	var heard bool
-	askErr := b.scripts.Resume(ctx, endWatch.With(script.None{}, &heard))
+	askErr := b.scripts.Resume(ctx, script.EndWatch.With(script.None{}, &heard))
 	moved := isAny(err, webdriver.ErrStaleElement, webdriver.ErrNoSuchElement, webdriver.ErrNotInteractable, fault.Code("move_target_out_of_bounds"))
 	_, gone := errors.AsType[*script.GoneError](askErr)
 	switch {

@@ -26,7 +26,7 @@ import (
 // scenariosFor returns all of them, in an order that the seed decides, as none may depend on another.
 // Outside the wide suite, only Chromium and iOS run more than those in which drivers differ most.
 func scenariosFor(engine browsertest.Engine, seed uint64) []func(*scene) {
-	scenarios := slices.Concat(clickScenarios, frameScenarios, navigationScenarios, journeyScenarios)
+	scenarios := slices.Concat(clickScenarios, frameScenarios, navigationScenarios, journeyScenarios, runScenarios)
 	switch {
 	case testenv.All() || engine == browsertest.Chromium || engine == browsertest.AppiumIOS:
 		scenarios = slices.Concat(scenarios, fillScenarios, awkwardScenarios, lookScenarios, screenScenarios, screenshotScenarios, repeatScenarios, setupScenarios, phoneScenarios, caseScenarios, widgetScenarios, suiteScenarios)

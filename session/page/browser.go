@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"image"
+	"time"
 
 	"github.com/horizon-browser/sdk/session/page/internal/script"
 	"github.com/horizon-browser/sdk/webdriver"
@@ -20,6 +21,10 @@ type browser struct {
 	scripts  *script.Conn
 	// deadline is when the running command stops waiting for the page.
 	deadline *script.Deadline
+	// upcoming is the steps that follow the running command.
+	upcoming []Step
+	// waitedEarly is how much of the running command's time was spent before it began.
+	waitedEarly time.Duration
 
 	dialogs  dialogs
 	limits   limits
@@ -32,6 +37,7 @@ type browser struct {
 
 	loadFailed  bool // the last navigation ended on an error page
 	evaluations int
+	inputs      int // numbers the watched inputs
 }
 
 func newBrowser(opts Options, known *known, secrets *secrets) *browser {
@@ -49,8 +55,13 @@ func (b *browser) run(ctx context.Context, lend lender, cmd command) error {
 			b.scripts.Session, b.scripts.MaxWait, b.scripts.MaxSilence = wd, b.platform.scriptWait, b.platform.scriptSilence
 			b.dialogs.wd, b.dialogs.fragile = wd, b.platform.dismissesDialogs
 		}
-		b.deadline.Set(ctx, b.opts.Timeout)
+		b.waitedEarly = b.scripts.WaitedEarly()
+		b.deadline.Set(ctx, b.opts.Timeout-b.waitedEarly)
+		answers := b.scripts.Answers()
 		err := b.explain(ctx, cmd(ctx, b))
+		if err != nil || b.scripts.Answers() == answers { // What was prepared for the next step may no longer hold.
+			b.scripts.ForgetEarly(ctx)
+		}
 		// Others share the session. If this fails, the next command tries again.
 		_ = b.scripts.ToTop(ctx)
 		return b.secrets.cleanError(err)
@@ -71,7 +82,7 @@ func (b *browser) explain(ctx context.Context, err error) error {
 // ready precedes a command of the driver's own. It must go to our tab's top document, and must not meet a dialog.
 func (b *browser) ready(ctx context.Context) error {
 	if b.platform.followsNewTabs || b.platform.queuesUnderDialogs {
-		return b.scripts.Ask(ctx, script.Ping.With(script.None{}, nil))
+		return b.scripts.Ask(ctx, script.Ping)
 	}
 	if err := b.scripts.ToTop(ctx); err != nil {
 		return err

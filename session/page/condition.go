@@ -16,7 +16,7 @@ type Condition interface{ apply(*waitSpec) }
 type waitSpec struct {
 	state     WaitState
 	text, url string
-	limit     time.Duration
+	limit     *time.Duration
 	checks    []check
 	script    string
 	invalid   string // why the conditions make no sense
@@ -37,6 +37,40 @@ func (c check) apply(spec *waitSpec) { spec.checks = append(spec.checks, c) }
 // ofPage reports whether c makes sense without a target.
 func (c check) ofPage() bool {
 	return slices.Contains([]string{"title", "url", "script", "contains", "pattern"}, c.Kind)
+}
+
+// ofTop reports whether c is about the top document, wherever the target is.
+func (c check) ofTop() bool { return c.Kind == "url" || c.Kind == "title" }
+
+func (c check) words() string {
+	words := map[string]string{
+		"text": "the text %.200q", "contains": "%.200q", "pattern": "a text like %.200q", "title": "the title %.200q", "url": "%.200q in the URL",
+		"count": "a count of %s", "attribute": "an attribute of %.200q",
+	}[c.Kind]
+	switch {
+	case words != "":
+		return map[bool]string{false: "with ", true: "without "}[c.Not] + fmt.Sprintf(words, c.Want)
+	case c.Kind == "value": // It is what was typed.
+		words = "holding " + characters(c.Want)
+	case c.Kind == "script":
+		words = "satisfying a script"
+	default:
+		words = c.Kind
+	}
+	return map[bool]string{true: "not "}[c.Not] + words
+}
+
+func (s waitSpec) words(target Target) string {
+	var parts []string
+	if s.state != Visible {
+		parts = append(parts, fmt.Sprintf("to be %.20s", s.state))
+	}
+	for _, c := range append([]check{{Kind: "contains", Want: s.text}, {Kind: "url", Want: s.url}}, s.checks...) {
+		if c.Want != "" || (c.Kind != "contains" && c.Kind != "url") {
+			parts = append(parts, c.words())
+		}
+	}
+	return strings.TrimSpace("wait for " + target.words() + " " + strings.Join(parts, ", "))
 }
 
 // A WaitState is a [Condition] on a target's matches.
@@ -67,7 +101,7 @@ func HasURL(part string) Condition { return conditionFunc(func(spec *waitSpec) {
 
 // Within replaces [Options.Timeout] for this wait.
 func Within(limit time.Duration) Condition {
-	return conditionFunc(func(spec *waitSpec) { spec.limit = limit })
+	return conditionFunc(func(spec *waitSpec) { spec.limit = &limit })
 }
 
 // TextIs holds if the whole text is text, apart from white space.

@@ -19,11 +19,20 @@ type Dialog struct {
 
 // AcceptDialog answers the open dialog with OK and returns it. A prompt gets
 // text, unless that is empty.
-func (p *Page) AcceptDialog(ctx context.Context, text string) (Dialog, error) {
+func (p *Page) AcceptDialog(ctx context.Context, text string) (dialog Dialog, err error) {
+	err = p.runStep(ctx, acceptStep(text, &dialog))
+	return dialog, err
+}
+
+// AcceptDialog is the step of [Page.AcceptDialog].
+func AcceptDialog(text string) Step { return acceptStep(text, nil) }
+
+func acceptStep(text string, into *Dialog) Step {
+	var err error
 	if len(text) > maxText {
-		return Dialog{}, fault.Errorf(ErrInvalidInput, "the text may have at most %d bytes", maxText)
+		err = invalidf("the text may have at most %d bytes", maxText)
 	}
-	return p.answerDialog(ctx, func(ctx context.Context, wd *webdriver.Session) error {
+	return dialogStep("accept the dialog", into, func(ctx context.Context, wd *webdriver.Session) error {
 		if text != "" {
 			if err := wd.SendAlertText(ctx, text); isAny(err, webdriver.ErrNotInteractable, webdriver.ErrUnsupported) {
 				return fault.Errorf(ErrInvalidInput, "this dialog takes no text; accept it without")
@@ -32,12 +41,28 @@ func (p *Page) AcceptDialog(ctx context.Context, text string) (Dialog, error) {
 			}
 		}
 		return wd.AcceptAlert(ctx)
-	})
+	}).refusing(err)
 }
 
 // DismissDialog answers the open dialog with Cancel and returns it.
-func (p *Page) DismissDialog(ctx context.Context) (Dialog, error) {
-	return p.answerDialog(ctx, func(ctx context.Context, wd *webdriver.Session) error { return wd.DismissAlert(ctx) })
+func (p *Page) DismissDialog(ctx context.Context) (dialog Dialog, err error) {
+	err = p.runStep(ctx, dismissStep(&dialog))
+	return dialog, err
+}
+
+// DismissDialog is the step of [Page.DismissDialog].
+func DismissDialog() Step { return dismissStep(nil) }
+
+func dismissStep(into *Dialog) Step {
+	return dialogStep("dismiss the dialog", into, func(ctx context.Context, wd *webdriver.Session) error { return wd.DismissAlert(ctx) })
+}
+
+func dialogStep(words string, into *Dialog, answer func(context.Context, *webdriver.Session) error) Step {
+	return commandStep(words, func(ctx context.Context, p *Page) error {
+		dialog, err := p.answerDialog(ctx, answer)
+		store(into, dialog)
+		return err
+	})
 }
 
 func (p *Page) answerDialog(ctx context.Context, answer func(context.Context, *webdriver.Session) error) (dialog Dialog, err error) {
@@ -57,7 +82,7 @@ func (p *Page) answerDialog(ctx context.Context, answer func(context.Context, *w
 		b.dialogs.mayOpen()
 		// This ends the watch of the click that opened the dialog, overtakes any script
 		// that the dialog held up, and notices a next dialog or page.
-		_ = b.explain(ctx, b.scripts.Resume(ctx, endWatch.With(script.None{}, nil)))
+		_ = b.explain(ctx, b.scripts.Resume(ctx, script.EndWatch.With(script.None{}, nil)))
 		return nil
 	})
 	return dialog, err

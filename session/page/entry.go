@@ -78,6 +78,8 @@ type fieldPlan struct {
 type fieldCheck struct {
 	Ref    string  `json:"ref"`
 	Expect *string `json:"expect,omitempty"`
+	// Text lets the page tell whether the next step may be prepared.
+	Text *string `json:"text,omitempty"`
 }
 
 type readFieldsArgs struct {
@@ -143,7 +145,8 @@ func (e *entry) prepare(ctx context.Context, b *browser) (in input, err error) {
 	}
 	switch e.plan.Input {
 	case "script":
-		in.synthetic = true
+		// Only a select's state is known beforehand; a date's is as the browser writes it.
+		in.synthetic, in.inScript = true, e.plan.Kind == selectKind
 		needs := ""
 		if e.plan.Kind == textKind {
 			needs = "setText"
@@ -170,18 +173,30 @@ func (e *entry) prepare(ctx context.Context, b *browser) (in input, err error) {
 	in.provedBy = reactions{navigation: e.alone && e.plan.Kind != textKind}
 	in.confirmedLater = e.next != nil && b.scripts.Frame() == "" && !b.scripts.MayBeInFrame(e.next.script())
 	in.confirm = func(ctx context.Context) (finding, error) { return e.confirm(ctx, b) }
+	if in.verdict = nil; !e.secret && e.plan.Type != "context" { // A secret is in no script, so the page cannot compare it.
+		in.verdict = func() script.Call { return readFields.With(e.readBackArgs(b), nil) }
+	}
 	return in, err
+}
+
+func (e *entry) args(p platform) fieldArgs {
+	if e.secret {
+		return fieldArgs{Kind: e.kind, Secret: true, Appends: p.keysByScript}
+	}
+	return fieldArgs{Value: e.Value, Values: e.options, Kind: e.kind, Insert: e.insert}
+}
+
+func (e *entry) opening(b *browser) opening {
+	return opens(prepareField.On(e.script(), e.args(b.platform), nil))
 }
 
 // find waits until the control is ready, and learns what input it needs.
 func (e *entry) find(ctx context.Context, b *browser) error {
-	args := fieldArgs{Value: e.Value, Values: e.options, Kind: e.kind, Insert: e.insert}
 	if e.secret {
 		b.secrets.add(e.Value)
-		args = fieldArgs{Kind: e.kind, Secret: true, Appends: b.platform.keysByScript}
 	}
 	e.plan = fieldPlan{}
-	call := prepareField.On(e.script(), args, &e.plan)
+	call := prepareField.On(e.script(), e.args(b.platform), &e.plan)
 	err := b.scripts.Await(ctx, call)
 	if b.scripts.Frame() != "" && b.platform.framesFocusedByClick && (errors.Is(err, ErrNotFocused) || e.plan.Input == "keys") {
 		if err = perform(ctx, b, clickSpec{target: e.Target, count: 1}); err == nil {
@@ -204,7 +219,7 @@ func (e *entry) prepareKeys(ctx context.Context, b *browser) (input, error) {
 	// A secret always goes by Send Keys, which is tied to its element, and which providers can keep out of their logs.
 	switch {
 	case b.platform.keysByScript && !e.secret:
-		return input{send: scriptedKeys(b.scripts, script.Target{Ref: e.plan.Ref}, e.Value), synthetic: true}, nil
+		return input{send: scriptedKeys(b.scripts, script.Target{Ref: e.plan.Ref}, e.Value), synthetic: true, inScript: true}, nil
 	case e.plan.Type == "context" && !e.secret:
 		return input{send: func(ctx context.Context) error { return e.replaceInContext(ctx, b) }, synthetic: e.Value != ""}, nil
 	case b.platform.typesByActions && !e.secret:
@@ -223,16 +238,25 @@ func (e *entry) prepareKeys(ctx context.Context, b *browser) (input, error) {
 	}}, err
 }
 
+func (e *entry) readBackArgs(b *browser) readFieldsArgs {
+	args := readFieldsArgs{Wait: min(max(e.until.Left(), time.Second), b.platform.scriptWait).Milliseconds()}
+	for _, each := range e.group {
+		check := fieldCheck{Ref: each.plan.Ref, Expect: each.plan.Expect}
+		if check.Expect == nil && !each.secret && !each.insert && (e.submit || len(b.upcoming) > 0) {
+			check.Text = &each.Value
+		}
+		args.Fields = append(args.Fields, check)
+	}
+	return args
+}
+
 // confirm reads the group back, and reports on the first entry that is wrong.
 func (e *entry) confirm(ctx context.Context, b *browser) (finding, error) {
 	var args readFieldsArgs
-	for _, each := range e.group {
-		args.Fields = append(args.Fields, fieldCheck{each.plan.Ref, each.plan.Expect})
-	}
 	var read fieldStates
 	// A switch may ask its server first.
 	for pending := true; pending; pending = read.Stray == "" && !e.until.Passed() && read.lacksState(args.Fields) && e.until.Pause(ctx, 50*time.Millisecond) {
-		args.Wait, read = min(max(e.until.Left(), time.Second), b.platform.scriptWait).Milliseconds(), fieldStates{}
+		args, read = e.readBackArgs(b), fieldStates{}
 		if err := b.scripts.Resume(ctx, readFields.With(args, &read)); err != nil {
 			return finding{}, err
 		}

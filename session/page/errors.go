@@ -97,3 +97,7 @@ func (e *cleanedError) Unwrap() (codes []error) {
 func isAny(err error, targets ...error) bool {
 	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 }
+
+func invalidf(format string, args ...any) error {
+	return fault.Errorf(ErrInvalidInput, format, args...)
+}

@@ -18,22 +18,32 @@ import (
 // and a promise is awaited. Statements work too, and give the value of the
 // last, unless the page's content security policy forbids eval.
 func (p *Page) Evaluate(ctx context.Context, expression string) (value json.RawMessage, err error) {
-	source := strings.TrimRight(expression, "; \t\r\n")
-	if source == "" || len(expression) > maxExpression {
-		return nil, fault.Errorf(ErrInvalidInput, "an expression must have 1 to %d bytes", maxExpression)
-	}
-	err = p.act(ctx, func(ctx context.Context, b *browser) error {
-		outcome, err := evaluate(ctx, b, Target{}, source, "")
-		if err == nil && outcome.Unstarted { // It did not compile as an expression.
-			quoted, _ := json.Marshal(source)
-			outcome, err = evaluate(ctx, b, Target{}, "(0,eval)("+string(quoted)+")", "")
-		}
-		if err == nil {
-			value, err = outcome.value(b.secrets)
-		}
-		return err
-	})
+	err = p.runStep(ctx, Evaluate(expression, &value))
 	return value, err
+}
+
+// Evaluate is the step of [Page.Evaluate]. value may be nil.
+func Evaluate(expression string, value *json.RawMessage) Step {
+	source := strings.TrimRight(expression, "; \t\r\n")
+	var err error
+	if source == "" || len(expression) > maxExpression {
+		err = invalidf("an expression must have 1 to %d bytes", maxExpression)
+	}
+	return commandStep("evaluate a script", func(ctx context.Context, p *Page) error {
+		return p.act(ctx, func(ctx context.Context, b *browser) error {
+			outcome, err := evaluate(ctx, b, Target{}, source, "")
+			if err == nil && outcome.Unstarted { // It did not compile as an expression.
+				quoted, _ := json.Marshal(source)
+				outcome, err = evaluate(ctx, b, Target{}, "(0,eval)("+string(quoted)+")", "")
+			}
+			if err != nil {
+				return err
+			}
+			result, err := outcome.value(b.secrets)
+			store(value, result)
+			return err
+		})
+	}).refusing(err)
 }
 
 // Call runs a JavaScript function at most once, and decodes what it returns or
@@ -86,7 +96,7 @@ func evaluate(ctx context.Context, b *browser, target Target, expression, argume
 	expression, arguments = b.gateway().ToBrowser(expression), b.gateway().ToBrowser(arguments)
 	// The first request finds the document, and any dialog. The expression can then run nowhere else.
 	var element script.Target
-	find := script.Ping.With(script.None{}, nil)
+	find := script.Ping
 	if target != (Target{}) {
 		find = refFor.On(target.script(), script.None{}, &element.Ref)
 	}

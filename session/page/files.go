@@ -39,11 +39,24 @@ const (
 //
 // Any readable path is accepted: confine paths that come from others.
 func (p *Page) SetFiles(ctx context.Context, target Target, paths ...string) ([]File, error) {
-	choice := &fileChoice{target: target, paths: slices.Clone(paths)}
-	if err := p.perform(ctx, choice); err != nil {
+	var choice *fileChoice
+	if err := p.runStep(ctx, filesStep(target, paths, &choice)); err != nil {
 		return nil, err
 	}
 	return choice.received, nil
+}
+
+// SetFiles is the step of [Page.SetFiles]. The files must exist when the run begins.
+func SetFiles(target Target, paths ...string) Step {
+	return filesStep(target, slices.Clone(paths), nil)
+}
+
+func filesStep(target Target, paths []string, made **fileChoice) Step {
+	return actionStep("choose "+counted(len(paths), "file")+" for "+target.words(), target, func() action {
+		choice := &fileChoice{target: target, paths: slices.Clone(paths)}
+		store(made, choice)
+		return choice
+	})
 }
 
 // fileChoice is the action of [Page.SetFiles].

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session/page/internal/script"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
@@ -41,34 +41,65 @@ func Secret(origin string) FillOption {
 // A code that spreads over boxes which pass the focus on is one Fill of the first.
 // Dates and times are given as in HTML, such as 2024-03-04, in every locale.
 func (p *Page) Fill(ctx context.Context, target Target, text string, opts ...FillOption) error {
-	e := &entry{Field: Field{Target: target, Value: text}, kind: textKind}
+	return p.runStep(ctx, Fill(target, text, opts...))
+}
+
+// Fill is the step of [Page.Fill].
+func Fill(target Target, text string, opts ...FillOption) Step {
+	e := entry{Field: Field{Target: target, Value: text}, kind: textKind}
 	for _, opt := range opts {
-		opt(e)
+		opt(&e)
 	}
-	return p.enterValues(ctx, e)
+	words := "fill " + target.words() + " with " + map[bool]string{false: characters(text), true: "a secret"}[e.secret]
+	if e.submit {
+		words += " and submit"
+	}
+	return entryStep(words, e)
 }
 
 // Select chooses the option of a <select> that has that label, or else that value.
 func (p *Page) Select(ctx context.Context, target Target, option string) error {
-	return p.enterValues(ctx, &entry{Field: Field{Target: target, Value: option}, kind: selectKind})
+	return p.runStep(ctx, Select(target, option))
+}
+
+// Select is the step of [Page.Select].
+func Select(target Target, option string) Step {
+	return entryStep("select an option in "+target.words(), entry{Field: Field{Target: target, Value: option}, kind: selectKind})
 }
 
 // SelectAll makes those options the chosen ones of a <select multiple>. With none, none is.
 func (p *Page) SelectAll(ctx context.Context, target Target, options ...string) error {
-	if len(options) > maxChosen {
-		return fault.Errorf(ErrInvalidInput, "give at most %d options", maxChosen)
+	return p.runStep(ctx, SelectAll(target, options...))
+}
+
+// SelectAll is the step of [Page.SelectAll].
+func SelectAll(target Target, options ...string) Step {
+	e := entry{Field: Field{Target: target}, kind: selectKind, options: append([]string{}, options...)}
+	step := entryStep("select "+counted(len(options), "option")+" in "+target.words(), e)
+	if step.typed = e.options; len(options) > maxChosen {
+		return step.refusing(invalidf("give at most %d options", maxChosen))
 	}
-	return p.enterValues(ctx, &entry{Field: Field{Target: target}, kind: selectKind, options: append([]string{}, options...)})
+	return step
 }
 
 // Check clicks a checkbox, radio button or switch unless it is on, and confirms that it then is.
 func (p *Page) Check(ctx context.Context, target Target) error {
-	return p.enterValues(ctx, &entry{Field: Field{Target: target, Value: "true"}, kind: toggleKind})
+	return p.runStep(ctx, Check(target))
+}
+
+// Check is the step of [Page.Check].
+func Check(target Target) Step {
+	return entryStep("check "+target.words(), entry{Field: Field{Target: target, Value: "true"}, kind: toggleKind})
 }
 
 // Uncheck clicks a checkbox or switch unless it is off, and confirms that it then is.
 func (p *Page) Uncheck(ctx context.Context, target Target) error {
-	return p.enterValues(ctx, &entry{Field: Field{Target: target, Value: "false"}, kind: toggleKind})
+	return p.runStep(ctx, Uncheck(target))
+}
+
+// Uncheck is the step of [Page.Uncheck].
+func Uncheck(target Target) Step {
+	return entryStep("uncheck "+target.words(), entry{Field: Field{Target: target, Value: "false"}, kind: toggleKind})
 }
 
 // maxFields bounds a form, and maxChosen one select.
@@ -78,49 +109,73 @@ const maxFields, maxChosen = 100, 1000
 // most two requests for each and one more. An error names the field; those
 // before it have been set.
 func (p *Page) FillForm(ctx context.Context, fields ...Field) error {
+	return p.runStep(ctx, FillForm(fields...))
+}
+
+// FillForm is the step of [Page.FillForm].
+func FillForm(fields ...Field) Step {
+	words := "fill " + counted(len(fields), "field")
 	if len(fields) == 0 || len(fields) > maxFields {
-		return fault.Errorf(ErrInvalidInput, "give 1 to %d fields", maxFields)
+		return Step{words: words}.refusing(invalidf("give 1 to %d fields", maxFields))
 	}
-	entries := make([]*entry, len(fields))
+	entries := make([]entry, len(fields))
 	for i, field := range fields {
-		if entries[i] = (&entry{Field: field}); field.Becomes != "" {
-			Becomes(field.Becomes)(entries[i])
+		if entries[i].Field = field; field.Becomes != "" {
+			Becomes(field.Becomes)(&entries[i])
 		}
 	}
-	return p.enterValues(ctx, entries...)
+	return entryStep(words, entries...)
+}
+
+func entryStep(words string, given ...entry) Step {
+	step := Step{words: words, target: given[0].Target, check: func() (work, error) {
+		entries := make([]*entry, len(given))
+		for i, e := range given {
+			entries[i] = &e
+			if err := e.validate(); err != nil {
+				return work{}, numbered(entries, i, err)
+			}
+		}
+		return work{opening: entries[0].opening, do: func(ctx context.Context, p *Page) error {
+			return p.act(ctx, func(ctx context.Context, b *browser) error { return enterValues(ctx, b, entries) })
+		}}, nil
+	}}
+	for _, e := range given {
+		if !e.secret && e.kind != toggleKind {
+			step.typed = append(step.typed, e.Value)
+		}
+	}
+	return step
 }
 
 // enterValues sets the entries in order. They are read back together for as long as they share a document.
-func (p *Page) enterValues(ctx context.Context, entries ...*entry) error {
+func enterValues(ctx context.Context, b *browser, entries []*entry) error {
+	submit := func() press { return press{target: Ref(entries[0].plan.Ref), keys: webdriver.KeyEnter} }
+	from := 0
 	for i, e := range entries {
-		if err := e.validate(); err != nil {
-			return numbered(entries, i, err)
+		e.group, e.alone = entries[from:i+1], len(entries) == 1
+		next := b.nextSteps
+		if i+1 < len(entries) {
+			e.next, next = entries[i+1], nothingNext
+		} else if e.submit {
+			next = func(bool) []script.Call { return []script.Call{submit().opening(b).call.Early(0)} }
+		}
+		if err := performThen(ctx, b, e, next); err != nil {
+			return numbered(entries, slices.Index(entries, cmp.Or(e.blamed, e)), b.explain(ctx, err))
+		}
+		if !e.readBack {
+			continue
+		}
+		for ; from <= i; from++ {
+			if err := entries[from].insertIfGarbled(ctx, b); err != nil {
+				return numbered(entries, from, b.explain(ctx, err))
+			}
 		}
 	}
-	return p.act(ctx, func(ctx context.Context, b *browser) error {
-		from := 0
-		for i, e := range entries {
-			e.group, e.alone = entries[from:i+1], len(entries) == 1
-			if i+1 < len(entries) {
-				e.next = entries[i+1]
-			}
-			if err := perform(ctx, b, e); err != nil {
-				return numbered(entries, slices.Index(entries, cmp.Or(e.blamed, e)), b.explain(ctx, err))
-			}
-			if !e.readBack {
-				continue
-			}
-			for ; from <= i; from++ {
-				if err := entries[from].insertIfGarbled(ctx, b); err != nil {
-					return numbered(entries, from, b.explain(ctx, err))
-				}
-			}
-		}
-		if e := entries[0]; e.submit {
-			return perform(ctx, b, press{target: Ref(e.plan.Ref), keys: webdriver.KeyEnter})
-		}
-		return nil
-	})
+	if entries[0].submit {
+		return performThen(ctx, b, submit(), b.nextSteps)
+	}
+	return nil
 }
 
 func numbered(entries []*entry, i int, err error) error {

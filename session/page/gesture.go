@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,22 +17,35 @@ const holdTime = 900 * time.Millisecond
 
 // LongPress holds a finger, or the mouse button, on target, and confirms that the page received the press.
 func (p *Page) LongPress(ctx context.Context, target Target) error {
-	return p.perform(ctx, drag{from: target, hold: true})
+	return p.runStep(ctx, LongPress(target))
+}
+
+// LongPress is the step of [Page.LongPress].
+func LongPress(target Target) Step {
+	return actionStep("long-press "+target.words(), target, func() action { return drag{from: target, hold: true} })
 }
 
 // Drag presses on from, moves onto to and lets go. Both must fit on the screen
 // at once. It confirms that the page received the press and the move; wait for
 // what the page should make of them.
 func (p *Page) Drag(ctx context.Context, from, to Target) error {
-	if err := to.Validate(); err != nil {
-		return err
-	}
-	return p.perform(ctx, drag{from: from, to: to})
+	return p.runStep(ctx, Drag(from, to))
+}
+
+// Drag is the step of [Page.Drag].
+func Drag(from, to Target) Step {
+	return actionStep("drag "+from.words()+" to "+to.words(), from, func() action { return drag{from: from, to: to} }).refusing(to.Validate())
 }
 
 // DragBy is [Page.Drag] by a distance in CSS pixels. A slider is taken by its thumb.
 func (p *Page) DragBy(ctx context.Context, target Target, deltaX, deltaY float64) error {
-	return p.perform(ctx, drag{from: target, by: point{deltaX, deltaY}})
+	return p.runStep(ctx, DragBy(target, deltaX, deltaY))
+}
+
+// DragBy is the step of [Page.DragBy].
+func DragBy(target Target, deltaX, deltaY float64) Step {
+	words := fmt.Sprintf("drag %s by %g, %g", target.words(), deltaX, deltaY)
+	return actionStep(words, target, func() action { return drag{from: target, by: point{deltaX, deltaY}} })
 }
 
 // drag is the action of a drag, or of a long press, which is one that goes nowhere.
@@ -129,7 +143,12 @@ func placeFinger(ctx context.Context, b *browser, v view) (placement, error) {
 // Pinch moves two fingers apart on target, or together for a scale below 1. The
 // zero Target means the page. Without real touch input it is [ErrUnsupported].
 func (p *Page) Pinch(ctx context.Context, target Target, scale float64) error {
-	return p.perform(ctx, pinch{target, scale})
+	return p.runStep(ctx, Pinch(target, scale))
+}
+
+// Pinch is the step of [Page.Pinch].
+func Pinch(target Target, scale float64) Step {
+	return actionStep(fmt.Sprintf("pinch %s by %g", target.words(), scale), target, func() action { return pinch{target, scale} })
 }
 
 type pinch struct {
@@ -170,9 +189,14 @@ func (p pinch) prepare(ctx context.Context, b *browser) (input, error) {
 }
 
 // HideKeyboard closes the on-screen keyboard by taking the focus from its field.
-func (p *Page) HideKeyboard(ctx context.Context) error {
-	return p.act(ctx, func(ctx context.Context, b *browser) error {
-		_, err := measure(ctx, b, true)
-		return err
+func (p *Page) HideKeyboard(ctx context.Context) error { return p.runStep(ctx, HideKeyboard()) }
+
+// HideKeyboard is the step of [Page.HideKeyboard].
+func HideKeyboard() Step {
+	return commandStep("hide the keyboard", func(ctx context.Context, p *Page) error {
+		return p.act(ctx, func(ctx context.Context, b *browser) error {
+			_, err := measure(ctx, b, true)
+			return err
+		})
 	})
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/horizon-browser/sdk/session/page"
 )
 
-var journeyScenarios = []func(*scene){requestBudgets, todoList}
+var journeyScenarios = []func(*scene){requestBudgets, journeyInOneRun, todoList}
 
 // requestBudgets holds Chromium to the budget, and logs the other engines' counts.
 func requestBudgets(s *scene) {
@@ -46,6 +46,29 @@ func requestBudgets(s *scene) {
 	step("snapshot", 1, func() error { return errOf(s.Snapshot(s.ctx, 0)) })
 	step("fill", 3, func() error { return s.Fill(s.ctx, page.CSS("#city"), "Bergen") })
 	s.Log(strings.Join(report, ", "))
+}
+
+func journeyInOneRun(s *scene) {
+	site := fixture.Start()
+	defer site.Close()
+	var outline page.Outline
+	sent := s.requests(func() {
+		s.ok(s.Run(s.ctx,
+			page.Navigate(site.URL+"/journey/"),
+			page.Fill(page.CSS("#name"), "Ada Lovelace"), page.Fill(page.CSS("#email"), "ada@example.test"), page.Fill(page.CSS("#city"), "Oslo"),
+			page.Select(page.CSS("#country"), "Norway"), page.Check(page.CSS("#terms")), page.Click(page.CSS("#submit")),
+			page.Wait(page.CSS("#result"), page.HasText(fixture.JourneyResult)), page.Click(page.CSS("#pay").In("#payment")),
+			page.ReadOutline(page.OutlineOptions{}, &outline)))
+	})
+	s.has(outline.Text, fixture.JourneyResult, `button "Sun"`)
+	uploaded := 0
+	for _, request := range sent {
+		uploaded += len(request.Body)
+	}
+	s.Logf("%d requests, %d bytes up", len(sent), uploaded)
+	if s.on(browsertest.Chromium) && (len(sent) > 15 || uploaded > maxJourneyUpload) {
+		s.Errorf("the journey took %d requests and uploaded %d bytes: %v", len(sent), uploaded, sent)
+	}
 }
 
 // maxJourneyUpload keeps the script library from growing unnoticed.

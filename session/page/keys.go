@@ -89,14 +89,28 @@ func strokes(text string, modifiers ...string) webdriver.Source {
 // Press presses a key count times, such as "Enter", "a" or "Shift+Tab", and
 // confirms that the page received it. The zero Target means whatever has the focus.
 func (p *Page) Press(ctx context.Context, target Target, key string, count int) error {
+	return p.runStep(ctx, Press(target, key, count))
+}
+
+// Press is the step of [Page.Press].
+func Press(target Target, key string, count int) Step {
 	chord, err := parseChord(key)
-	if err != nil {
-		return err
+	if err == nil && (count < 1 || count > 100) {
+		err = invalidf("press a key 1 to 100 times")
 	}
-	if count < 1 || count > 100 {
-		return fault.Errorf(ErrInvalidInput, "press a key 1 to 100 times")
+	words, typed := "press "+key, []string(nil)
+	if err != nil || utf8.RuneCountInString(key) == 1 { // A password can be typed key by key.
+		words, typed = "press a key", []string{key}
 	}
-	return p.perform(ctx, press{target, strings.Repeat(chord.key, count), chord.modifiers})
+	if count != 1 {
+		words += " " + counted(count, "time")
+	}
+	if target != (Target{}) {
+		words += " in " + target.words()
+	}
+	step := actionStep(words, target, func() action { return press{target, strings.Repeat(chord.key, count), chord.modifiers} })
+	step.typed = typed
+	return step.refusing(err)
 }
 
 // Type types one line of text into whatever has the focus, without replacing
@@ -105,7 +119,7 @@ func (p *Page) Type(ctx context.Context, text string) error {
 	if text == "" || len(text) > maxName || !utf8.ValidString(text) || !typeable(text) {
 		return fault.Errorf(ErrInvalidInput, "type one line of 1 to %d bytes, without tabs", maxName)
 	}
-	return p.perform(ctx, press{keys: text})
+	return p.runStep(ctx, actionStep("type "+characters(text), Target{}, func() action { return press{keys: text} }))
 }
 
 // press is keys, as WebDriver writes them, with modifiers held.
@@ -120,12 +134,14 @@ var focusForKeys = script.Op[script.None, script.None]{Name: "focusForKeys"}
 func (press) String() string    { return "the key press" }
 func (p press) validate() error { return p.target.validateOptional() }
 
+func (p press) opening(*browser) opening {
+	return opens(focusForKeys.On(p.target.script(), script.None{}, nil))
+}
+
 func (p press) prepare(ctx context.Context, b *browser) (input, error) {
-	err := b.scripts.Await(ctx, focusForKeys.On(p.target.script(), script.None{}, nil))
+	err := b.scripts.Await(ctx, p.opening(b).call)
 	if b.platform.keysByScript {
-		in := watched(b, scriptedKeys(b.scripts, script.Target{}, p.keys, p.modifiers...))
-		in.synthetic = true
-		return in, err
+		return watchedScript(b, scriptedKeys(b.scripts, script.Target{}, p.keys, p.modifiers...)), err
 	}
 	return watched(b, performer(b.wd, strokes(p.keys, p.modifiers...))), err
 }

@@ -34,7 +34,13 @@ func (s loadStatus) youngerThan(t time.Time) bool {
 
 var networkErrorPattern = regexp.MustCompile(`net::ERR_[A-Z_]+|about:(?:net|cert)error\?e=(\w+)`)
 
-var readLoadStatus = script.Op[script.None, loadStatus]{Name: "loadStatus"}
+// newDocument lets the page tell whether the next step may be prepared in it.
+type newDocument struct {
+	Before string `json:"before"`
+	Within int64  `json:"within"` // milliseconds
+}
+
+var readLoadStatus = script.Op[newDocument, loadStatus]{Name: "loadStatus"}
 
 // awaitLoad runs a navigation command and asks the document what came of it.
 // arrived recognises an end without a new document, for a driver that does not wait.
@@ -69,8 +75,13 @@ func awaitLoad(ctx context.Context, b *browser, what string, arrived func(loadSt
 	case err != nil && !status.timedOut:
 		return status, err
 	}
+	if !status.timedOut {
+		b.scripts.LookAhead(b.nextSteps(true)...)
+	}
 	for {
-		if status, err = readLoad(ctx, b, what, status.timedOut); err != nil || status.URI == "" {
+		// The second is for the script's way there.
+		expected := newDocument{before, (time.Since(began) + time.Second).Milliseconds()}
+		if status, err = readLoad(ctx, b, what, expected, status.timedOut); err != nil || status.URI == "" {
 			return status, err
 		}
 		// After an error page, Firefox counts a document's age from the failed attempt.
@@ -85,10 +96,10 @@ func awaitLoad(ctx context.Context, b *browser, what string, arrived func(loadSt
 }
 
 // readLoad returns a status without a URI if the document cannot be asked.
-func readLoad(ctx context.Context, b *browser, what string, timedOut bool) (loadStatus, error) {
+func readLoad(ctx context.Context, b *browser, what string, expected newDocument, timedOut bool) (loadStatus, error) {
 	status := loadStatus{timedOut: timedOut}
 	defer b.deadline.AtLeast(ctx, time.Second)()
-	err := b.explain(ctx, b.scripts.Ask(ctx, readLoadStatus.With(script.None{}, &status)))
+	err := b.explain(ctx, b.scripts.Ask(ctx, readLoadStatus.With(expected, &status)))
 	switch {
 	case errors.Is(err, ErrDialogOpen):
 		return loadStatus{dialog: true}, nil

@@ -12,6 +12,7 @@ import (
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/redact"
 	"github.com/horizon-browser/sdk/session/page/internal/script"
+	"github.com/horizon-browser/sdk/session/page/internal/textcut"
 	"github.com/horizon-browser/sdk/webdriver"
 )
 
@@ -88,28 +89,44 @@ func NormalizeURL(address string) (string, error) {
 // A page that cannot be reached, a download and a reply without content are
 // [ErrNavigationFailed]. An HTTP error page is a page. Running out of time is
 // no error: see [Navigation.Completed].
-func (p *Page) Navigate(ctx context.Context, address string, until ...Milestone) (Navigation, error) {
-	address, err := NormalizeURL(address)
-	if err != nil {
-		return Navigation{}, err
-	}
-	nav := Navigation{Wait: cmp.Or(cmp.Or(until...), UntilCommit), RequestedURL: address, State: TimedOut, Loading: true}
-	if nav.Wait != UntilDispatched && nav.Wait != UntilCommit && nav.Wait != UntilDOMContentLoaded {
-		return Navigation{}, fault.Errorf(ErrInvalidInput, "wait for dispatched, commit or dom_content_loaded")
-	}
-	began := time.Now()
-	err = p.act(ctx, func(ctx context.Context, b *browser) error {
-		// A script may not leave for any other scheme.
-		if nav.Wait == UntilDispatched && strings.HasPrefix(address, "http") {
-			return dispatch(ctx, b, &nav)
+func (p *Page) Navigate(ctx context.Context, address string, until ...Milestone) (nav Navigation, err error) {
+	err = p.runStep(ctx, navigateStep(address, cmp.Or(until...), func(outcome Navigation) error {
+		nav = outcome
+		return nil
+	}))
+	return nav, err
+}
+
+// Navigate is the step of [Page.Navigate], except that running out of time is [ErrNavigationFailed].
+func Navigate(address string, until ...Milestone) Step {
+	return navigateStep(address, cmp.Or(until...), func(nav Navigation) error {
+		if !nav.Completed {
+			return fault.Errorf(ErrNavigationFailed, "%s did not load in time", redact.URL(nav.RequestedURL))
 		}
-		return navigate(ctx, b, &nav)
+		return nil
 	})
-	if err != nil {
-		return Navigation{}, err
+}
+
+func navigateStep(address string, until Milestone, ended func(Navigation) error) Step {
+	address, err := NormalizeURL(address)
+	if until = cmp.Or(until, UntilCommit); err == nil && until != UntilDispatched && until != UntilCommit && until != UntilDOMContentLoaded {
+		err = invalidf("wait for dispatched, commit or dom_content_loaded")
 	}
-	nav.Completed, nav.ElapsedMillis = nav.State != TimedOut, time.Since(began).Milliseconds()
-	return nav, nil
+	return commandStep("open "+cmp.Or(textcut.Shorten(redact.URL(address), maxName), "a page"), func(ctx context.Context, p *Page) error {
+		nav, began := Navigation{Wait: until, RequestedURL: address, State: TimedOut, Loading: true}, time.Now()
+		err := p.act(ctx, func(ctx context.Context, b *browser) error {
+			// A script may not leave for any other scheme.
+			if nav.Wait == UntilDispatched && strings.HasPrefix(address, "http") {
+				return dispatch(ctx, b, &nav)
+			}
+			return navigate(ctx, b, &nav)
+		})
+		if err != nil {
+			return err
+		}
+		nav.Completed, nav.ElapsedMillis = nav.State != TimedOut, time.Since(began).Milliseconds()
+		return ended(nav)
+	}).refusing(err)
 }
 
 type leaveArgs struct {
@@ -130,7 +147,7 @@ func leaveByScript(ctx context.Context, b *browser, address string) error {
 }
 
 func dispatch(ctx context.Context, b *browser, nav *Navigation) error {
-	if err := b.scripts.Ask(ctx, script.Ping.With(script.None{}, nil)); err != nil {
+	if err := b.scripts.Ask(ctx, script.Ping); err != nil {
 		return err
 	}
 	nav.State = Dispatched
@@ -199,18 +216,33 @@ func samePage(a, b string) bool {
 }
 
 // Back goes one step back in history. At its start, nothing happens.
-func (p *Page) Back(ctx context.Context) error {
-	return p.traverse(ctx, "the previous page", false, (*webdriver.Session).Back)
+func (p *Page) Back(ctx context.Context) error { return p.runStep(ctx, Back()) }
+
+// Back is the step of [Page.Back].
+func Back() Step {
+	return commandStep("go back", func(ctx context.Context, p *Page) error {
+		return p.traverse(ctx, "the previous page", false, (*webdriver.Session).Back)
+	})
 }
 
 // Forward goes one step forward in history. At its end, nothing happens.
-func (p *Page) Forward(ctx context.Context) error {
-	return p.traverse(ctx, "the next page", false, (*webdriver.Session).Forward)
+func (p *Page) Forward(ctx context.Context) error { return p.runStep(ctx, Forward()) }
+
+// Forward is the step of [Page.Forward].
+func Forward() Step {
+	return commandStep("go forward", func(ctx context.Context, p *Page) error {
+		return p.traverse(ctx, "the next page", false, (*webdriver.Session).Forward)
+	})
 }
 
 // Reload loads the page again.
-func (p *Page) Reload(ctx context.Context) error {
-	return p.traverse(ctx, "the page", true, (*webdriver.Session).Refresh)
+func (p *Page) Reload(ctx context.Context) error { return p.runStep(ctx, Reload()) }
+
+// Reload is the step of [Page.Reload].
+func Reload() Step {
+	return commandStep("reload", func(ctx context.Context, p *Page) error {
+		return p.traverse(ctx, "the page", true, (*webdriver.Session).Refresh)
+	})
 }
 
 func (p *Page) traverse(ctx context.Context, what string, reloads bool, step func(*webdriver.Session, context.Context) error) error {

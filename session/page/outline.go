@@ -69,12 +69,17 @@ func outlineBytes(maxBytes int) (int, error) {
 	return maxBytes, nil
 }
 
-// Outline describes the page in few bytes, frames and open shadow roots included.
-func (p *Page) Outline(ctx context.Context, opts OutlineOptions) (result Outline, err error) {
-	maxBytes, err := outlineBytes(opts.MaxBytes)
+func (opts OutlineOptions) validate() (maxBytes int, err error) {
+	maxBytes, err = outlineBytes(opts.MaxBytes)
 	if err == nil && (opts.Scope != Target{Frame: opts.Scope.Frame} || len(opts.Scope.Frame) > maxSelector) {
 		err = opts.Scope.Validate()
 	}
+	return maxBytes, err
+}
+
+// Outline describes the page in few bytes, frames and open shadow roots included.
+func (p *Page) Outline(ctx context.Context, opts OutlineOptions) (result Outline, err error) {
+	maxBytes, err := opts.validate()
 	if err != nil {
 		return result, err
 	}

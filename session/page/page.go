@@ -116,6 +116,7 @@ func (p *Page) exclusively(ctx context.Context, lend lender, cmd command) error 
 		return fmt.Errorf("the command did not start: %w", err)
 	}
 	defer p.busy.Release(1)
+	p.browser.upcoming = p.stepsAfter(ctx)
 	return p.browser.run(ctx, lend, cmd)
 }
 

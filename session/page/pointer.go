@@ -50,11 +50,22 @@ func Holding(modifiers ...string) ClickOption {
 // uncovered, and confirms that the page received the click. A dialog or tab
 // that it opened is in [Page.State].
 func (p *Page) Click(ctx context.Context, target Target, opts ...ClickOption) error {
-	c := clickSpec{target: target, count: 1, attempts: new(0)}
+	return p.runStep(ctx, Click(target, opts...))
+}
+
+// Click is the step of [Page.Click].
+func Click(target Target, opts ...ClickOption) Step {
+	c := clickSpec{target: target, count: 1}
 	for _, opt := range opts {
 		opt(&c)
 	}
-	return p.perform(ctx, c)
+	verb := map[webdriver.Button]string{webdriver.RightButton: "right-", webdriver.MiddleButton: "middle-"}[c.button] +
+		map[int]string{2: "double-", 3: "triple-"}[c.count] + "click "
+	return actionStep(verb+target.words(), target, func() action {
+		c := c
+		c.attempts = new(0)
+		return c
+	})
 }
 
 type point struct {
@@ -111,16 +122,25 @@ func (c clickSpec) validate() error {
 // maxHovers is how many levels of a menu are opened on the way to a target.
 const maxHovers = 3
 
+func (c clickSpec) aimArgs(p platform) aimArgs {
+	args := aimArgs{Clicks: c.count, At: c.at, Until: map[webdriver.Button]string{webdriver.RightButton: "contextmenu", webdriver.MiddleButton: "auxclick"}[c.button]}
+	if !p.finger {
+		args.Hovered = new("")
+	}
+	return args
+}
+
+func (c clickSpec) opening(b *browser) opening {
+	return opens(aimAt.On(c.target.script(), c.aimArgs(b.platform), nil))
+}
+
 func (c clickSpec) prepare(ctx context.Context, b *browser) (input, error) {
 	if c.attempts != nil {
 		if *c.attempts++; *c.attempts == maxAttempts { // If this fails, the aim says why.
 			_ = b.scripts.Ask(ctx, moveIntoTheOpen.On(c.target.script(), script.None{}, nil))
 		}
 	}
-	args := aimArgs{Clicks: c.count, At: c.at, Until: map[webdriver.Button]string{webdriver.RightButton: "contextmenu", webdriver.MiddleButton: "auxclick"}[c.button]}
-	if !b.platform.finger {
-		args.Hovered = new("")
-	}
+	args := c.aimArgs(b.platform)
 	return c.prepareAt(ctx, b, func() (a aim, err error) {
 		for hovers := 1; ; hovers++ {
 			err = b.scripts.Await(ctx, aimAt.On(c.target.script(), args, &a))
@@ -232,12 +252,19 @@ func (c clickSpec) presses(p platform, actions ...webdriver.Action) []webdriver.
 }
 
 // Hover moves the mouse onto target. On a phone that has none, it is [ErrUnsupported].
-func (p *Page) Hover(ctx context.Context, target Target) error { return p.perform(ctx, hover{target}) }
+func (p *Page) Hover(ctx context.Context, target Target) error { return p.runStep(ctx, Hover(target)) }
+
+// Hover is the step of [Page.Hover].
+func Hover(target Target) Step {
+	return actionStep("hover over "+target.words(), target, func() action { return hover{target} })
+}
 
 type hover struct{ target Target }
 
 func (h hover) String() string  { return "the move to " + h.target.String() }
 func (h hover) validate() error { return h.target.Validate() }
+
+func (h hover) opening(*browser) opening { return opens(aimAt.On(h.target.script(), aimArgs{}, nil)) }
 
 func (h hover) prepare(ctx context.Context, b *browser) (input, error) {
 	cannotHover := fault.Errorf(ErrUnsupported, "this phone has no pointer that hovers; click instead")
@@ -264,7 +291,7 @@ func (h hover) prepare(ctx context.Context, b *browser) (input, error) {
 // has come or gone is no such change, unless it may have moved what was at the
 // pixel. A tab that the tap opened is in [Page.State].
 func (p *Page) TapAt(ctx context.Context, frame Frame, x, y int) error {
-	return p.perform(ctx, tap{frame, x, y})
+	return p.runStep(ctx, actionStep("tap the screen", Target{}, func() action { return tap{frame, x, y} }))
 }
 
 type tap struct {

@@ -14,6 +14,7 @@ import (
 // on in the tab that use selected, at its top document.
 func (p *Page) WebDriver(ctx context.Context, use func(context.Context, *webdriver.Session) error) error {
 	return p.act(ctx, func(ctx context.Context, b *browser) error {
+		b.scripts.ForgetEarly(ctx)
 		if b.known.raw().Dialog == nil { // use may be there to answer it
 			if err := b.scripts.ToTop(ctx); err != nil {
 				return err

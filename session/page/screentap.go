@@ -98,9 +98,7 @@ func prepareScreenTaps(ctx context.Context, b *browser, count int, takeAim func(
 	if place.found && count == 1 { // Two real taps would zoom the page.
 		return watched(b, func(ctx context.Context) error { return tapScreen(ctx, b.wd, place.onScreen(a.At)) }), nil
 	}
-	in := watched(b, func(ctx context.Context) error {
+	return watchedScript(b, func(ctx context.Context) error {
 		return b.scripts.Resume(ctx, clickByScript.With(scriptedClick{a.At, count}, nil))
-	})
-	in.synthetic = true
-	return in, nil
+	}), nil
 }

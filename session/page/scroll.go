@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
@@ -19,14 +20,33 @@ type Scrolled struct {
 // that can move that way. With the zero Target it scrolls the page, or the dialog over it. It uses a
 // script, the one way that works on every phone.
 func (p *Page) Scroll(ctx context.Context, target Target, deltaX, deltaY float64) (moved Scrolled, err error) {
-	s := &scroll{target: target, args: scrollArgs{By: point{deltaX, deltaY}}}
-	err = p.perform(ctx, s)
+	var s *scroll
+	err = p.runStep(ctx, scrollStep(target, deltaX, deltaY, &s))
 	return s.moved, err
+}
+
+// Scroll is the step of [Page.Scroll].
+func Scroll(target Target, deltaX, deltaY float64) Step {
+	return scrollStep(target, deltaX, deltaY, nil)
+}
+
+func scrollStep(target Target, deltaX, deltaY float64, made **scroll) Step {
+	words := fmt.Sprintf("scroll %s by %g, %g", target.words(), deltaX, deltaY)
+	if deltaX == 0 && deltaY == 0 {
+		words = "scroll to " + target.words()
+	}
+	return actionStep(words, target, func() action {
+		s := &scroll{target: target, args: scrollArgs{By: point{deltaX, deltaY}}}
+		store(made, s)
+		return s
+	})
 }
 
 // ScrollAt scrolls what is at a pixel of frame, by a distance in its pixels. See [Page.TapAt].
 func (p *Page) ScrollAt(ctx context.Context, frame Frame, x, y int, deltaX, deltaY float64) error {
-	return p.perform(ctx, &scroll{args: scrollArgs{By: point{deltaX, deltaY}}, under: &tap{frame, x, y}})
+	return p.runStep(ctx, actionStep("scroll the screen", Target{}, func() action {
+		return &scroll{args: scrollArgs{By: point{deltaX, deltaY}}, under: &tap{frame, x, y}}
+	}))
 }
 
 // scroll is the action of [Page.Scroll] and [Page.ScrollAt].
@@ -106,9 +126,20 @@ const swipeShare = 0.7
 // The first swipe probes whether touch scrolls at all; where it does not, the
 // area is scrolled by script.
 func (p *Page) Swipe(ctx context.Context, target Target, direction Direction) (swiped Swiped, err error) {
-	s := &swipe{target: target, direction: direction}
-	err = p.perform(ctx, s)
+	var s *swipe
+	err = p.runStep(ctx, swipeStep(target, direction, &s))
 	return s.swiped, err
+}
+
+// Swipe is the step of [Page.Swipe].
+func Swipe(target Target, direction Direction) Step { return swipeStep(target, direction, nil) }
+
+func swipeStep(target Target, direction Direction, made **swipe) Step {
+	return actionStep(fmt.Sprintf("swipe %.20s on %s", direction, target.words()), target, func() action {
+		s := &swipe{target: target, direction: direction}
+		store(made, s)
+		return s
+	})
 }
 
 // swipe is the action of [Page.Swipe].

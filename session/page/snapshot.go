@@ -186,21 +186,29 @@ func cleanNodes(b *browser, found []pageNode, limit int) ([]Node, error) {
 // Query returns the elements that match target now, visible or not. It returns
 // at most maxResults; 0 means 50.
 func (p *Page) Query(ctx context.Context, target Target, maxResults int) (matches Matches, err error) {
-	if err := target.Validate(); err != nil {
-		return matches, err
-	}
-	if maxResults < 0 {
-		return matches, fault.Errorf(ErrInvalidInput, "the number of results cannot be negative")
-	}
-	limit := cmp.Or(maxResults, 50)
-	err = p.do(ctx, func(ctx context.Context, b *browser) error {
-		var found []pageNode
-		if err := b.scripts.Ask(ctx, queryNodes.On(target.script(), limitArgs{limit}, &found)); err != nil {
-			return err
-		}
-		nodes, err := cleanNodes(b, found, limit)
-		matches = Matches{b.nextVersion(), nodes}
-		return err
-	})
+	err = p.runStep(ctx, Query(target, maxResults, &matches))
 	return matches, err
+}
+
+// Query is the step of [Page.Query].
+func Query(target Target, maxResults int, matches *Matches) Step {
+	limit := cmp.Or(maxResults, 50)
+	return Step{words: "query " + target.words(), target: target, check: func() (work, error) {
+		if maxResults < 0 {
+			return work{}, invalidf("the number of results cannot be negative")
+		}
+		var found []pageNode
+		call := queryNodes.On(target.script(), limitArgs{limit}, &found)
+		return work{opening: func(*browser) opening { return opening{call: call, whole: true} }, do: func(ctx context.Context, p *Page) error {
+			return p.do(ctx, func(ctx context.Context, b *browser) error {
+				b.scripts.LookAhead(b.nextSteps(false)...)
+				if err := b.scripts.Ask(ctx, call); err != nil {
+					return err
+				}
+				nodes, err := cleanNodes(b, found, limit)
+				store(matches, Matches{b.nextVersion(), nodes})
+				return err
+			})
+		}}, target.Validate()
+	}}
 }

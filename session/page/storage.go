@@ -66,7 +66,7 @@ func (p *Page) SaveStorage(ctx context.Context) (saved *Storage, err error) {
 
 // currentOrigin returns "" for a page that has none. It asks the driver, as a page can lie to our script.
 func currentOrigin(ctx context.Context, b *browser) (string, error) {
-	if err := b.scripts.Ask(ctx, script.Ping.With(script.None{}, nil)); err != nil {
+	if err := b.scripts.Ask(ctx, script.Ping); err != nil {
 		return "", err
 	}
 	address, err := b.wd.URL(ctx)

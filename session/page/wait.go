@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,27 +27,43 @@ type Waited struct {
 // navigations. Other commands may run meanwhile. With the zero Target, [HasText] is about the whole page.
 // Running out of time is [ErrWaitTimeout], which says what was there instead.
 func (p *Page) Wait(ctx context.Context, target Target, conditions ...Condition) (waited Waited, err error) {
-	spec := waitSpec{state: Visible, limit: p.opts.Timeout}
+	err = p.runStep(ctx, waitStep(target, conditions, &waited))
+	return waited, err
+}
+
+// Wait is the step of [Page.Wait].
+func Wait(target Target, conditions ...Condition) Step { return waitStep(target, conditions, nil) }
+
+func waitStep(target Target, conditions []Condition, into *Waited) Step {
+	spec := waitSpec{state: Visible}
 	for _, condition := range conditions {
 		condition.apply(&spec)
 	}
-	if err := spec.validate(target); err != nil {
-		return waited, err
-	}
+	return Step{words: spec.words(target), target: target, check: func() (work, error) {
+		return work{opening: func(b *browser) opening { return spec.opening(b, target) }, do: func(ctx context.Context, p *Page) error {
+			waited, err := p.wait(ctx, target, spec)
+			store(into, waited)
+			return err
+		}}, spec.validate(target)
+	}}
+}
+
+func (p *Page) wait(ctx context.Context, target Target, spec waitSpec) (waited Waited, err error) {
 	p.waits.Add(1)
 	defer p.waits.Add(-1)
 	var end script.Deadline
-	end.Set(ctx, spec.limit)
+	end.Set(ctx, *cmp.Or(spec.limit, &p.opts.Timeout))
 	began := time.Now()
 	var unmet error // what the page last said was missing
 	// Each script is a command of its own, so that others get in between.
 	for again := true; again; {
 		again = false
 		err = p.do(ctx, func(ctx context.Context, b *browser) error {
+			end.Shorten(b.waitedEarly)
 			b.deadline.Set(ctx, min(end.Left(), p.waitSlice(b.platform)))
-			sent := b.scripts.Sent()
+			sent := b.scripts.Answers()
 			nodes, err := spec.await(ctx, b, target)
-			waited.Polls += b.scripts.Sent() - sent
+			waited.Polls += b.scripts.Answers() - sent
 			if err == nil {
 				waited = Waited{spec.state, b.nextVersion(), nodes, time.Since(began).Milliseconds(), waited.Polls}
 			}
@@ -71,10 +88,15 @@ func (p *Page) Wait(ctx context.Context, target Target, conditions ...Condition)
 
 // waitSlice is how long a wait keeps the page at a time. It is short while a live view needs pictures.
 func (p *Page) waitSlice(platform platform) time.Duration {
-	if time.Since(time.UnixMilli(p.lastWatched.Load())) < 2*platform.scriptWait {
+	if p.isWatched() {
 		return 400 * time.Millisecond
 	}
 	return platform.scriptWait
+}
+
+// isWatched reports whether a live view has asked for a picture within the time of two long scripts.
+func (p *Page) isWatched() bool {
+	return time.Since(time.UnixMilli(p.lastWatched.Load())) < 6*time.Second
 }
 
 func (s waitSpec) validate(target Target) error {
@@ -106,35 +128,45 @@ type waitResult struct{ Nodes []pageNode }
 
 var waitFor = script.Op[waitArgs, waitResult]{Name: "wait"}
 
+func (s waitSpec) call(target Target, args waitArgs, result *waitResult) script.Call {
+	call := waitFor.On(target.script(), args, result).WithExpression(s.script)
+	if len(args.Checks) > 0 {
+		return call.Needing("applyChecks")
+	}
+	return call
+}
+
+func (s waitSpec) opening(b *browser, target Target) opening {
+	aboutTop := s.url != "" || slices.ContainsFunc(s.checks, check.ofTop)
+	if s.script != "" || (aboutTop && b.scripts.MayBeInFrame(target.script())) { // The one needs a script to itself, and the other two calls.
+		return opening{}
+	}
+	return opening{call: s.call(target, waitArgs{s.state, s.text, s.url, s.checks}, nil), whole: true, limit: s.limit}
+}
+
 func (s waitSpec) await(ctx context.Context, b *browser, target Target) ([]Node, error) {
 	s = s.forBrowser(b.gateway())
 	args := waitArgs{s.state, s.text, s.url, s.checks}
-	call := func(target Target, args waitArgs, result *waitResult) script.Call {
-		call := waitFor.On(target.script(), args, result).WithExpression(s.script)
-		if len(args.Checks) > 0 {
-			return call.Needing("applyChecks")
-		}
-		return call
-	}
 	if b.scripts.MayBeInFrame(target.script()) {
 		// A frame cannot see the page's address and title.
 		ofTop := waitArgs{State: Present, URL: s.url}
 		args.URL, args.Checks = "", nil
 		for _, c := range s.checks {
-			if c.Kind == "url" || c.Kind == "title" {
+			if c.ofTop() {
 				ofTop.Checks = append(ofTop.Checks, c)
 			} else {
 				args.Checks = append(args.Checks, c)
 			}
 		}
 		if ofTop.URL != "" || ofTop.Checks != nil {
-			if err := b.scripts.Await(ctx, call(Target{}, ofTop, nil)); err != nil {
+			if err := b.scripts.Await(ctx, s.call(Target{}, ofTop, nil)); err != nil {
 				return nil, err
 			}
 		}
 	}
 	var found waitResult
-	if err := b.scripts.Await(ctx, call(target, args, &found)); err != nil && (s.state != Hidden || !errors.Is(err, ErrStaleReference)) {
+	b.scripts.LookAhead(b.nextSteps(false)...)
+	if err := b.scripts.Await(ctx, s.call(target, args, &found)); err != nil && (s.state != Hidden || !errors.Is(err, ErrStaleReference)) {
 		return nil, err
 	}
 	return cleanNodes(b, found.Nodes, 20)

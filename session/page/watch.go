@@ -7,10 +7,7 @@ import (
 )
 
 // An operation that prepares an input also starts a watch in the page; see js/lib/watch.js.
-var (
-	confirmInput = script.Op[script.None, seen]{Name: "confirmInput"}
-	endWatch     = script.Op[script.None, bool]{Name: "endWatch"}
-)
+var confirmInput = script.Op[int, seen]{Name: "confirmInput"}
 
 // seen is what the watch noticed.
 type seen struct {
@@ -37,9 +34,11 @@ var unheard = finding{notTaken, "the page was not seen to receive it"}
 
 // watched returns an input that the watch confirms.
 func watched(b *browser, send func(context.Context) error) input {
-	return input{send: send, provedBy: anyReaction, confirm: func(ctx context.Context) (finding, error) {
-		var s seen
-		if err := b.scripts.Resume(ctx, confirmInput.With(script.None{}, &s)); err != nil {
+	b.inputs++
+	var s seen
+	verdict := confirmInput.With(b.inputs, &s)
+	return input{send: send, provedBy: anyReaction, verdict: func() script.Call { return verdict }, confirm: func(ctx context.Context) (finding, error) {
+		if err := b.scripts.Resume(ctx, verdict); err != nil {
 			return finding{}, err
 		}
 		if !s.Received {
@@ -49,6 +48,13 @@ func watched(b *browser, send func(context.Context) error) input {
 		}
 		return s.finding(), nil
 	}}
+}
+
+// watchedScript is watched for an input that one call of our script makes.
+func watchedScript(b *browser, send func(context.Context) error) input {
+	in := watched(b, send)
+	in.synthetic, in.inScript = true, true
+	return in
 }
 
 // guarded is watched for an input to a cross-origin frame. If the frame saw none of it,
@@ -64,7 +70,7 @@ func guarded(b *browser, guards []func(), send func(context.Context) error) inpu
 		for _, goTo := range guards {
 			goTo()
 			// A guard that cannot be asked proves nothing.
-			if s := (seen{}); b.scripts.Resume(ctx, confirmInput.With(script.None{}, &s)) == nil && s.Stray != "" {
+			if s := (seen{}); b.scripts.Resume(ctx, confirmInput.With(b.inputs, &s)) == nil && s.Stray != "" {
 				return finding{stopped, s.Stray}, nil
 			}
 		}

@@ -56,7 +56,7 @@ const { outputFiles, metafile: { outputs } } = esbuild.buildSync({
   absWorkingDir: here("js"), entryPoints: ["runtime.js", ...readdirSync(here("js/operations")).filter((name) => name.endsWith(".js")).sort().map((name) => "operations/" + name)],
   inject: ["builtins.js"],
   // These members are the scripts' own, and never cross to Go or the DOM.
-  mangleProps: /^(settled|judge|stop|acted|leaving|since|astray|outlived|release|handed|operations|surface|point|hit|blind|scripted|seen|current)$/,
+  mangleProps: /^(settled|judge|stop|acted|leaving|since|astray|outlived|release|handed|operations|surface|point|hit|blind|scripted|seen|current|unsure)$/,
   bundle: true, splitting: true, format: "esm", target: "es2019", minify: true, metafile: true, write: false, outdir: ".", entryNames: "[name]",
 });
 
@@ -65,18 +65,27 @@ const files = Object.keys(outputs);
 const nameOf = (path) => "p" + files.indexOf(basename(path)).toString(36);
 
 /**
- * Turns a module's import and export statements into a parameter and a result.
- * @param {string} code
+ * Lists what a shared part exports, in that part's order. `renames` holds entries such as "a as b", whose side `shared` is the exported name.
+ * @type {(file: string, renames: string, shared: 0 | 1) => string}
  */
-const asFunction = (code) => `(_0=>{${tighten(code
-  .replace(/import(?:\{([^}]*)\}from)?"(\.[^"]*)";/g, (_, names, path) => (names ? `let{${names.replaceAll(" as ", ":")}}=_0.${nameOf(path)};` : ""))
-  .replace(/export\{([^}]*)\};\s*$/, (_, names) => `return{${names.replace(/([\w$]+) as ([\w$]+)/g, "$2:$1")}}`))}})`;
+const byPosition = (file, renames, shared) => {
+  const pairs = renames.split(",").map((entry) => [entry.split(" as ")[0], entry.split(" as ").at(-1)]);
+  return `[${outputs[basename(file)].exports.map((name) => pairs.find((pair) => pair[shared] === name)?.[1 - shared]).join().replace(/,+$/, "")}]`;
+};
+
+/**
+ * Turns a module's import and export statements into a parameter and a result. Only operations need their names.
+ * @type {(file: string, code: string) => string}
+ */
+const asFunction = (file, code) => `(_0=>{${tighten(code
+  .replace(/import(?:\{([^}]*)\}from)?"(\.[^"]*)";/g, (_, names, path) => (names ? `let${byPosition(path, names, 0)}=_0.${nameOf(path)};` : ""))
+  .replace(/export\{([^}]*)\};\s*$/, (_, names) => `return${outputs[basename(file)].entryPoint ? `{${names.replace(/([\w$]+) as ([\w$]+)/g, "$2:$1")}}` : byPosition(file, names, 1)}`))}})`;
 
 /** @type {(file: string) => string[]} */
 const withImports = (file) => [...new Set([...outputs[file].imports.flatMap(({ path }) => withImports(path)), nameOf(file)])];
 
 const bundle = JSON.stringify({
-  parts: Object.fromEntries(outputFiles.map(({ path, text }) => [nameOf(path), asFunction(text)])),
+  parts: Object.fromEntries(outputFiles.map(({ path, text }) => [nameOf(path), asFunction(path, text)])),
   operations: Object.fromEntries(files.filter((file) => outputs[file].entryPoint).flatMap((file) => outputs[file].exports.map((name) => [name, withImports(file)]))),
 }, null, 1) + "\n";
 

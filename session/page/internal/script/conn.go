@@ -45,11 +45,15 @@ type Conn struct {
 	needed   map[string][]string
 	position position
 	last     reply
+	// ahead is the calls that go with the present ones, and early their answers; see ahead.go.
+	ahead       []Call
+	early       []earlyAnswer
+	waitedEarly time.Duration
 
-	issued, sent int
-	top          string
-	generation   int
-	clock        clock
+	issued, sent, taken int
+	top                 string
+	generation          int
+	clock               clock
 }
 
 type document struct {
@@ -73,8 +77,8 @@ func (c *Conn) Generation() int { return c.generation }
 // Sent counts the scripts.
 func (c *Conn) Sent() int { return c.sent }
 
-// Lag is how much longer the last answer travelled than the quickest one.
-func (c *Conn) Lag() time.Duration { return c.clock.lag }
+// Lag is how much older the last answer is now than the quickest one was when it came.
+func (c *Conn) Lag() time.Duration { return c.clock.lag + time.Since(c.clock.received) }
 
 // ExpectNewDocument saves a request after a navigation.
 func (c *Conn) ExpectNewDocument() {
@@ -115,6 +119,13 @@ const (
 type runner func(ctx context.Context, calls []Call, wait time.Duration) error
 
 func (c *Conn) repeat(ctx context.Context, calls []Call, waits bool, run runner) error {
+	ahead := c.ahead
+	defer func() { c.ahead = nil }()
+	if taken, err := c.takeEarly(calls); taken {
+		return err
+	}
+	c.ForgetEarly(ctx)
+	c.ahead = ahead
 	var last error
 	for interruptions := 0; ; {
 		began, wait := time.Now(), time.Duration(0)
@@ -131,6 +142,7 @@ func (c *Conn) repeat(ctx context.Context, calls []Call, waits bool, run runner)
 			return last
 		case again:
 			interruptions++
+			c.ahead = nil // They may be what the driver gave up on.
 			spent := c.Deadline.Passed() && (interruptions >= minInterruptions || errors.Is(interrupted.Cause, webdriver.ErrTimeout))
 			if spent || interruptions >= maxInterruptions || !sleep(ctx, retryPause) {
 				return interrupted.lasting(interruptions)
@@ -164,6 +176,9 @@ func (c *Conn) locate(ctx context.Context, calls []Call, wait time.Duration) (er
 		frame = c.frameOf[DocumentOf(ref)]
 	}
 	for range maxFrameDepth {
+		if frame != "" {
+			c.ahead = nil // They must not follow the calls that lead into the frame.
+		}
 		if err = c.enter(ctx, frame, first.reveals); err == nil {
 			err = c.runHere(ctx, calls, wait)
 		}
@@ -210,7 +225,8 @@ func (c *Conn) changeHere(ctx context.Context, req request, expected bool) error
 		}
 		// The other document was there before the request, so that ran nowhere.
 	}
-	if err := c.exchange(ctx, request{Calls: []Call{Ping.With(None{}, nil)}}, ""); err != nil {
+	c.ahead = nil // They follow the change, and not this.
+	if err := c.exchange(ctx, request{Calls: []Call{Ping}}, ""); err != nil {
 		return err
 	}
 	return c.exchange(ctx, req, sayAbsentAndWhere)

@@ -18,6 +18,9 @@ func (d *Deadline) Set(ctx context.Context, limit time.Duration) {
 	d.at = time.Now().Add(limit)
 }
 
+// Shorten brings the deadline forward.
+func (d *Deadline) Shorten(by time.Duration) { d.at = d.at.Add(-by) }
+
 // Left is negative once the deadline has passed.
 func (d *Deadline) Left() time.Duration { return time.Until(d.at) }
 

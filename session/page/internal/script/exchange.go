@@ -47,13 +47,21 @@ func (c *Conn) exchange(ctx context.Context, req request, absent string) error {
 		began := time.Now()
 		err := c.exchangeOnce(ctx, req, absent)
 		failure, failed := errors.AsType[*Failure](err)
-		if !failed || WasSent(err) || bundled().Operations[failure.Need] == nil || slices.Contains(c.needed[req.Calls[0].Op], failure.Need) {
+		if !failed || WasSent(err) || !c.learnNeed(req.Calls[0].Op, failure.Need) {
 			return err
 		}
-		c.needed[req.Calls[0].Op] = append(c.needed[req.Calls[0].Op], failure.Need)
 		// The page has just answered, and may have used up the wait already.
 		absent, req.Wait = cmp.Or(absent, sayAbsent), max(0, req.Wait-time.Since(began).Milliseconds())
 	}
+}
+
+// learnNeed notes that op uses a rarer function, and reports whether that is news.
+func (c *Conn) learnNeed(op, need string) bool {
+	if bundled().Operations[need] == nil || slices.Contains(c.needed[op], need) {
+		return false
+	}
+	c.needed[op] = append(c.needed[op], need)
+	return true
 }
 
 // exchangeOnce sends one request to the current frame. absent is what answers in a
@@ -67,8 +75,13 @@ func (c *Conn) exchangeOnce(ctx context.Context, req request, absent string) err
 	}
 	frame := c.position.frame()
 	known := cmp.Or(c.documents[frame], &document{id: "-"})
-	req.Calls = slices.Clone(req.Calls)
-	req.Calls[0].needs = slices.Concat(req.Calls[0].needs, c.needed[req.Calls[0].Op])
+	own := len(req.Calls)
+	if req.Calls = slices.Clone(req.Calls); frame == "" {
+		req.Calls = append(req.Calls, c.ahead...)
+	}
+	for i, call := range req.Calls {
+		req.Calls[i].needs = slices.Concat(call.needs, c.needed[call.Op])
+	}
 	var parts []string
 	offered := ""
 	if absent == "" {
@@ -81,6 +94,7 @@ func (c *Conn) exchangeOnce(ctx context.Context, req request, absent string) err
 	} else {
 		req.Document, parts = known.id, partsFor(req.Calls, known.parts)
 	}
+	began := time.Now()
 	r, err := c.send(ctx, req, source(c.key, absent, parts, req.Calls[0].expression))
 	if err == nil && offered != "" && r.Document != offered {
 		delete(c.frameOf, offered)
@@ -93,7 +107,8 @@ func (c *Conn) exchangeOnce(ctx context.Context, req request, absent string) err
 		err = c.accept(r, parts)
 	}
 	if err == nil {
-		err = unpack(req.Calls, r)
+		c.keepEarly(req.Calls, own, &r, time.Since(began))
+		err = unpack(req.Calls[:own], r)
 	}
 	// An exception in our script may come after the change. Any other failure of the changing call comes before.
 	failure, failed := errors.AsType[*Failure](err)
@@ -181,6 +196,8 @@ func milliseconds(n float64) time.Duration { return time.Duration(n * float64(ti
 type clock struct {
 	// earliest is the page's zero by our time, as the quickest answer had it.
 	earliest time.Time
+	// received is when the last answer came, and lag how much longer it took.
+	received time.Time
 	lag      time.Duration
 }
 
@@ -189,5 +206,5 @@ func (c *clock) note(received time.Time, pageMillis float64) {
 	if c.earliest.IsZero() || zero.Before(c.earliest) {
 		c.earliest = zero
 	}
-	c.lag = zero.Sub(c.earliest)
+	c.received, c.lag = received, zero.Sub(c.earliest)
 }

@@ -48,6 +48,11 @@ func (c *Conn) MayBeInFrame(target Target) bool {
 	return target.Frame != "" || target.Within != nil || c.frameOf[DocumentOf(target.Ref)] != ""
 }
 
+// IsInFrame reports whether target is known to lie in a cross-origin frame.
+func (c *Conn) IsInFrame(target Target) bool {
+	return c.frameOf[DocumentOf(target.outermost().Ref)] != ""
+}
+
 // Bookmark returns a function that makes the current document the one that
 // [Conn.Resume] goes to again, after calls to others. It sends nothing.
 func (c *Conn) Bookmark() (goBack func()) {

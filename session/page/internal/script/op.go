@@ -29,8 +29,11 @@ type Call struct {
 	Op     string `json:"op"`
 	Target Target `json:"target,omitzero"`
 	Args   any    `json:"args,omitempty"`
+	// Ahead is set by [Call.Early].
+	Ahead *int64 `json:"ahead,omitempty"`
 
 	once, reveals bool
+	watches       bool
 	result        any
 	frame         string
 	expression    string
@@ -73,4 +76,4 @@ func (c Call) WithExpression(source string) Call {
 }
 
 // Ping shows which document is there, and installs the runtime in it.
-var Ping = Op[None, None]{Name: "ping"}
+var Ping = Op[None, None]{Name: "ping"}.With(None{}, nil)

@@ -4,7 +4,7 @@
 import { cache, installed, now, running, secretFields } from "./lib/base.js";
 
 /**
- * @typedef {{op: string, target?: Target, args?: unknown}} Call
+ * @typedef {{op: string, target?: Target, args?: unknown, ahead?: number}} Call
  * @typedef {{serial: number, document?: string, wait?: number, calls: Call[]}} ScriptRequest
  * @typedef {[text: string, element?: El] | null} Reply
  * @typedef {(target: Target | undefined, args: unknown, expression?: () => Promise<unknown>) => unknown} Operation
@@ -36,16 +36,23 @@ export const install = (key, id, parts) => {
   let latest;
 
   /**
-   * Runs the calls in order, up to the first that fails.
+   * Runs the calls in order, up to the first that fails. One that is `ahead` of its turn has that
+   * long to wait, and runs only if the call before it found all as it should be.
    * @type {(request: ScriptRequest, added: Record<string, (parts: Parts) => Parts[string]>, expression?: () => Promise<unknown>) => Promise<Reply>}
    */
   const runCalls = async ({ serial, wait = 0, calls }, added, expression) => {
-    Object.assign(running, { serial, until: now() + wait, handed: undefined, acted: false });
+    /** @type {(millis: number) => unknown} */
+    const begin = (millis) => Object.assign(running, { serial, until: now() + millis, handed: undefined, acted: false, unsure: false });
+    begin(wait);
     const results = [];
     let failure;
     try {
       for (const name of Object.keys(added)) Object.assign(operations, parts[name] = parts[name] || added[name](parts));
-      for (const { op, target, args } of calls) {
+      for (const { op, target, args, ahead } of calls) {
+        if (ahead !== undefined) {
+          if (running.unsure || running.serial !== serial) break;
+          begin(ahead);
+        }
         cache.clear();
         results.push(await operations[op](target, args, expression));
       }

@@ -9,7 +9,8 @@ export const installed = { key: "", id: "", operations: {} };
 /**
  * The latest request: its number, when it must answer, and the element that goes back with its reply.
  * `acted` says that it has begun to give input, so that no failure may pass for "not sent".
- * @type {{serial: number, until: number, handed?: {element: El, hops: number}, acted?: boolean}}
+ * `unsure` says that a step may not have had its effect, so that the next must not be prepared.
+ * @type {{serial: number, until: number, handed?: {element: El, hops: number}, acted?: boolean, unsure?: boolean}}
  */
 export const running = { serial: 0, until: 0 };
 

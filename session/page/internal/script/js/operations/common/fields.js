@@ -2,7 +2,8 @@
 
 import {
   aimAt, byRef, controlOf, describe, eventually, fail, findOne, findOptions, isDisabled, isField, isSecret, isToggle, kindOf, lastValues,
-  makeUsable, nextFrame, prepareText, rare, refOf, rememberSecret, retrying, roleOf, spreads, stateOf, stopWatch, watches, watchKeys,
+  makeUsable, nextFrame, prepareText, rare, refOf, rememberSecret, retrying, roleOf, running, spreads, stateOf, stopWatch, watches,
+  watchKeys,
 } from "../../lib/index.js";
 
 /**
@@ -40,7 +41,7 @@ export const prepareField = (target, args) => retrying(async () => {
 /**
  * Reads fields back, once they have their states or after `wait` milliseconds.
  * `spread` is the text of the short boxes that a field's keys went into, if it passed the focus on.
- * @type {(_: undefined, args: {fields: {ref: string, expect?: string}[], wait: number}) =>
+ * @type {(_: undefined, args: {fields: {ref: string, expect?: string, text?: string}[], wait: number}) =>
  *   Promise<{fields: {value?: string, spread?: string, secret: boolean, heard: boolean, gone: boolean}[], stray?: string}>}
  */
 export const readFields = async (_, { fields, wait }) => {
@@ -54,6 +55,7 @@ export const readFields = async (_, { fields, wait }) => {
   await eventually(wait, () => missed() || fields.every(({ ref, expect }) => expect === undefined || read(ref) === expect || !byRef(ref)));
   stopWatch();
   const stray = missed();
+  running.unsure = fields.some(({ ref, text, expect = text }) => !byRef(ref) || read(ref) !== expect);
   return {
     stray: stray && describe(stray),
     fields: fields.map(({ ref }) => {
