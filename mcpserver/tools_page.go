@@ -33,16 +33,18 @@ type snapshotArguments struct {
 	timed
 	action.Element
 	Format   string `json:"format" enum:"outline nodes"`
-	Search   string `json:"search" bytes:"1024" help:"Keep lines with all these words"`
+	Search   string `json:"search" bytes:"1024" help:"Keep rows and paragraphs with all these words"`
+	Viewport bool   `json:"viewport" help:"Only what is on screen"`
+	Links    bool   `json:"links" help:"Add link addresses"`
 	Cursor   string `json:"cursor" bytes:"128" help:"The last next_cursor"`
 	MaxBytes int    `json:"max_bytes" clamp:"256 1048576" help:"Of an outline; default 8000"`
 	MaxNodes int    `json:"max_nodes" clamp:"1 1000" help:"For format nodes"`
 }
 
 func (in *snapshotArguments) check() error {
-	if in.Given() || in.Search != "" || in.Cursor != "" || in.MaxBytes != 0 {
+	if in.Given() || in.Search != "" || in.Cursor != "" || in.MaxBytes != 0 || in.Viewport || in.Links {
 		if in.Format == "nodes" {
-			return invalid("search, cursor, max_bytes and a scope need format outline; browser_query lists matching nodes")
+			return invalid("search, viewport, links, cursor, max_bytes and a scope need format outline; browser_query lists matching nodes")
 		}
 		in.Format = "outline"
 	}
@@ -80,7 +82,9 @@ func snapshot(c *call, in snapshotArguments) (*mcp.CallToolResult, error) {
 			nodes.Snapshot, err = b.Snapshot(ctx, record.MaxNodes)
 		} else {
 			c.noteStable(ctx, b, in.Refs())
-			outline.Outline, err = b.Outline(ctx, page.OutlineOptions{MaxBytes: in.MaxBytes, Cursor: in.Cursor, Search: in.Search, Scope: in.Target()})
+			outline.Outline, err = b.Outline(ctx, page.OutlineOptions{
+				MaxBytes: in.MaxBytes, Cursor: in.Cursor, Search: in.Search, Scope: in.Target(), Viewport: in.Viewport, Links: in.Links,
+			})
 		}
 		if err == nil && in.Cursor == "" {
 			c.heardPlace(b.State())

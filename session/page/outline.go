@@ -3,14 +3,11 @@ package page
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/session/page/internal/outline"
-	"github.com/horizon-browser/sdk/session/page/internal/script"
 )
 
 // OutlineOptions choose the part of an outline to return.
@@ -18,12 +15,17 @@ type OutlineOptions struct {
 	// MaxBytes caps the text. The default is 8,000 and the least is 256.
 	MaxBytes int
 	// Cursor is an earlier result's NextCursor. It continues that same look,
-	// with its Search and Scope, and sends no request.
+	// with its other options, and sends no request.
 	Cursor string
-	// Search keeps the lines that contain every word of it, in any case, and their ancestors.
+	// Search keeps the lines that contain every word of it, in any case, each with its table
+	// row, list item or paragraph, and their ancestors.
 	Search string
 	// Scope is the element, or just the frame, to describe. The default is the page.
 	Scope Target
+	// Viewport keeps only what is on the screen. On a large page that is much quicker.
+	Viewport bool
+	// Links adds the address of each link.
+	Links bool
 }
 
 // An Outline is the page as indented text, a node a line:
@@ -54,12 +56,16 @@ const (
 type outlines struct {
 	// whole is the last look at the whole page, which changes are measured from.
 	whole []outline.Line
+	// screen is the last look that knew what was on the screen, or nil if a later one did not.
+	screen []outline.Line
 	// paged is the last outline, which a cursor continues; count tells it from earlier ones.
 	paged []outline.Line
 	head  Outline
 	count int
 	// scrolled says that a scroll or a swipe has come since the last look.
 	scrolled bool
+	// everScrolled has every look note the screen, since another scroll is likely.
+	everScrolled bool
 }
 
 func outlineBytes(maxBytes int) (int, error) {
@@ -78,6 +84,7 @@ func (opts OutlineOptions) validate() (maxBytes int, err error) {
 }
 
 // Outline describes the page in few bytes, frames and open shadow roots included.
+// If the whole page does not fit, what is on the screen comes first.
 func (p *Page) Outline(ctx context.Context, opts OutlineOptions) (result Outline, err error) {
 	maxBytes, err := opts.validate()
 	if err != nil {
@@ -92,22 +99,59 @@ func (p *Page) Outline(ctx context.Context, opts OutlineOptions) (result Outline
 			result = b.outlines.page(from, maxBytes)
 			return nil
 		}
-		lines, err := readOutline(ctx, b, opts.Scope)
+		lines, err := b.outlines.look(ctx, b, opts, maxBytes)
 		if err != nil {
 			return err
 		}
-		if opts.Scope == (Target{}) {
-			if b.outlines.whole = lines; strings.TrimSpace(opts.Search) == "" {
-				lines = outline.FoldOptions(lines)
-			}
-		}
 		state := b.known.report(b.secrets)
-		b.outlines.paged, b.outlines.head = outline.Search(lines, opts.Search), Outline{Version: b.nextVersion(), URL: state.URL, Title: state.Title}
+		b.outlines.paged, b.outlines.head = lines, Outline{Version: b.nextVersion(), URL: state.URL, Title: state.Title}
 		b.outlines.count++
 		result = b.outlines.page(0, maxBytes)
 		return nil
 	})
 	return result, err
+}
+
+// look reads the lines that opts ask for, in the order in which they are shown.
+func (l *outlines) look(ctx context.Context, b *browser, opts OutlineOptions, maxBytes int) ([]outline.Line, error) {
+	searches, scoped := strings.TrimSpace(opts.Search) != "", opts.Scope != (Target{})
+	plain := !searches && !scoped
+	args := outlineArgs{Near: opts.Viewport}
+	if opts.Viewport || l.everScrolled && !scoped {
+		args.Long = new(0)
+	} else if plain {
+		args.Long = &maxBytes
+	}
+	if searches {
+		args.Passes = append(args.Passes, "numberParagraphs")
+	}
+	if opts.Links {
+		args.Passes = append(args.Passes, "addLinks")
+	}
+	lines, err := readOutline(ctx, b, opts.Scope, args)
+	if err == nil && plain && outline.OnScreen(lines) == nil && *args.Long > 0 && !outline.Fits(outline.FoldOptions(lines), maxBytes) {
+		args.Long = new(0) // The page counts characters, and can take a text for shorter than it is.
+		lines, err = readOutline(ctx, b, opts.Scope, args)
+	}
+	if err != nil {
+		return nil, err
+	}
+	screen := outline.OnScreen(lines)
+	if !scoped {
+		l.screen, l.scrolled = screen, false
+	}
+	if opts.Viewport {
+		lines = screen
+	} else if !scoped {
+		l.whole = lines
+	}
+	if !plain {
+		return outline.Search(lines, opts.Search), nil
+	}
+	if lines = outline.FoldOptions(lines); !opts.Viewport && !outline.Fits(lines, maxBytes) {
+		lines = outline.ScreenFirst(lines)
+	}
+	return lines, nil
 }
 
 func (l *outlines) page(from, maxBytes int) Outline {
@@ -125,91 +169,49 @@ func (l *outlines) page(from, maxBytes int) Outline {
 
 // Changes returns the outline's lines that differ from the last look at the
 // whole page: new or changed ones after "+ ", then those that are gone after
-// "- ". After a link or a form, it waits for the new page. It returns "" if there are none. maxBytes is as in [OutlineOptions].
+// "- ". After a scroll or a swipe, those that came into view lead, after "> ".
+// If only the viewport of this document has been looked at, new lines off the
+// screen are left out.
+//
+// After a link or a form, it waits for the new page. It returns "" if there are
+// no changes. maxBytes is as in [OutlineOptions].
 func (p *Page) Changes(ctx context.Context, maxBytes int) (changes string, err error) {
 	if maxBytes, err = outlineBytes(maxBytes); err != nil {
 		return "", err
 	}
 	err = p.do(ctx, func(ctx context.Context, b *browser) error {
-		lines, err := readSettledOutline(ctx, b)
+		l, args := &b.outlines, outlineArgs{Long: &maxBytes}
+		if l.everScrolled = l.everScrolled || l.scrolled; l.everScrolled || l.screen != nil {
+			args.Long = new(0)
+		}
+		lines, err := readSettledOutline(ctx, b, args)
 		if err != nil {
 			return err
 		}
-		changes, _ = outline.Render(outline.FoldOptions(outline.Difference(b.outlines.whole, lines)), maxBytes, func(_, left int) string {
+		changed := outline.FoldOptions(l.advance(lines))
+		if !outline.Fits(changed, maxBytes) {
+			changed = outline.ChangesOnScreenFirst(changed)
+		}
+		changes, _ = outline.Render(changed, maxBytes, func(_, left int) string {
 			return fmt.Sprintf("… %d more changes; take a snapshot", left)
 		})
-		b.outlines.whole = lines
 		return nil
 	})
 	return changes, err
 }
 
-// pageOutline is an outline as the script sends it.
-type pageOutline struct {
-	Lines string `json:"lines"`
-	Cut   bool   `json:"cut"`
-}
-
-type outlineArgs struct {
-	// Settle is how long to wait for the page that the last input asked for, in milliseconds from that input.
-	Settle int64 `json:"settle,omitempty"`
-}
-
-var outlinePage = script.Op[outlineArgs, pageOutline]{Name: "outline"}
-
-func readOutline(ctx context.Context, b *browser, scope Target) ([]outline.Line, error) {
-	var found pageOutline
-	if err := b.scripts.Ask(ctx, outlinePage.On(scope.script(), outlineArgs{}, &found)); err != nil {
-		return nil, err
+// advance returns what is new in a look at the whole page, and measures from that one next time.
+func (l *outlines) advance(lines []outline.Line) (changed []outline.Line) {
+	switch known := outline.SameDocument(l.whole, lines); {
+	case !known && l.scrolled: // Nothing says what is new, only what is in view.
+	case !known && outline.SameDocument(l.screen, lines):
+		changed = outline.ChangesOnScreen(outline.Difference(l.screen, lines))
+	default:
+		changed = outline.Difference(l.whole, lines)
 	}
-	return appendLines(ctx, b, nil, found, 0, new(maxForeignFrames))
-}
-
-// readSettledOutline reads the page that a link or a form leads to, once it is there. If none
-// comes in time, as after a download, it reads the old one.
-func readSettledOutline(ctx context.Context, b *browser) ([]outline.Line, error) {
-	settle := b.opts.Timeout
-	if b.platform.scriptsAwaitLoads {
-		settle = 500 * time.Millisecond // The next script waits for the rest.
+	if l.scrolled {
+		changed = append(outline.CameIntoView(l.screen, lines, changed), changed...)
 	}
-	var found pageOutline
-	err := b.scripts.Await(ctx, outlinePage.With(outlineArgs{settle.Milliseconds()}, &found))
-	if errors.Is(err, ErrWaitTimeout) {
-		return readOutline(ctx, b, Target{})
-	} else if err != nil {
-		return nil, err
-	}
-	return appendLines(ctx, b, nil, found, 0, new(maxForeignFrames))
-}
-
-func appendLines(ctx context.Context, b *browser, lines []outline.Line, found pageOutline, depth int, framesLeft *int) ([]outline.Line, error) {
-	for text := range strings.Lines(found.Lines) {
-		raw, ok := outline.Parse(strings.TrimSuffix(text, "\n"))
-		if !ok {
-			return nil, script.Malformed()
-		}
-		raw.Depth += depth
-		raw.Name, raw.Value = b.secrets.clean(raw.Name, maxOutlineText), b.secrets.clean(raw.Value, maxName)
-		var inner pageOutline
-		if states, foreign := strings.CutSuffix(raw.States, "foreign"); foreign && *framesLeft == 0 {
-			raw.States = states + "skipped"
-		} else if foreign {
-			*framesLeft--
-			reached, err := askFrame(ctx, b.scripts, raw.Ref, outlinePage.With(outlineArgs{}, &inner))
-			if err != nil {
-				return nil, err
-			}
-			if raw.States = strings.TrimSpace(states); !reached {
-				raw.States = states + "unreachable"
-			}
-		}
-		var err error
-		if lines, err = appendLines(ctx, b, raw.AppendTo(lines), inner, raw.Depth+1, framesLeft); err != nil {
-			return nil, err
-		}
-	}
-	if found.Cut {
-		lines = append(lines, outline.Note(depth, "… the rest is too large to read at once; give a target as scope"))
-	}
-	return lines, nil
+	l.whole, l.screen, l.scrolled = lines, outline.OnScreen(lines), false
+	return changed
 }

@@ -3,9 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 	"time"
@@ -33,18 +36,22 @@ func (b *bench) snapshot(ctx context.Context) error {
 	defer browser.Close(ctx)
 	p := page.New(page.Direct(browser.Session()), page.Options{Timeout: time.Minute})
 
-	fmt.Print("\n| First outline of a page | Time | For 1,000 elements | Search of the whole page |\n|---|--:|--:|--:|\n")
+	fmt.Print("\n| First outline of a page | Viewport | Whole page | Search of the whole page | Playwright's snapshot |\n|---|--:|--:|--:|--:|\n")
 	for _, elements := range []int{1_000, 10_000, 100_000} {
-		url := fmt.Sprintf("%s/%d", site.URL, elements)
-		first, err := b.timeOutline(ctx, p, url, page.OutlineOptions{})
+		url, lastRow := fmt.Sprintf("%s/%d", site.URL, elements), fmt.Sprint("Add ", elements/5-1)
+		row := fmt.Sprintf("| %d elements |", elements)
+		for _, opts := range []page.OutlineOptions{{Viewport: true}, {}, {Search: lastRow}} {
+			millis, err := b.timeOutline(ctx, p, url, opts)
+			if err != nil {
+				return err
+			}
+			row += fmt.Sprintf(" %.0f ms |", millis)
+		}
+		peer, err := b.timePlaywright(ctx, url, lastRow)
 		if err != nil {
 			return err
 		}
-		search, err := b.timeOutline(ctx, p, url, page.OutlineOptions{Search: fmt.Sprint("Add ", elements/5-1)})
-		if err != nil {
-			return err
-		}
-		fmt.Printf("| %d elements | %.0f ms | %.1f ms | %.0f ms |\n", elements, first, first*1000/float64(elements), search)
+		fmt.Printf("%s %.0f ms |\n", row, peer)
 	}
 
 	if _, err := p.Navigate(ctx, b.site.URL+"/todos/"); err != nil {
@@ -81,6 +88,21 @@ func (b *bench) timeOutline(ctx context.Context, p *page.Page, url string, opts 
 		}
 	}
 	return median(times, milliseconds), nil
+}
+
+// timePlaywright is timeOutline for Playwright, whose snapshot is always of the whole page.
+func (b *bench) timePlaywright(ctx context.Context, url, lastRow string) (float64, error) {
+	cmd := exec.CommandContext(ctx, "node", "internal/dev/bench/snapshot.mjs", b.chromium.Browser, loopbackOnly, url, strconv.Itoa(b.runs), lastRow)
+	cmd.Stderr = os.Stderr
+	output, err := cmd.Output()
+	var times []float64
+	if err == nil {
+		err = json.Unmarshal(output, &times)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("the snapshot by Playwright: %w", err)
+	}
+	return median(times, func(millis float64) float64 { return millis }), nil
 }
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }

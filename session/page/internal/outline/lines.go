@@ -2,8 +2,8 @@
 package outline
 
 import (
+	"encoding/json"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -15,27 +15,52 @@ import (
 
 // A Line is one line of an outline.
 type Line struct {
-	// mark is "+ " or "- " in a list of changes.
-	mark  string
-	depth int
-	text  string
-	ref   string
+	mark            string // in a list of changes
+	depth           int
+	role, text, ref string
+	href            string
+	// A long or preformatted text is several lines. Each has the ref of the first as its owner, and counts as a piece from 0.
+	owner string
+	piece int
+
+	onScreen  bool
+	paragraph string
 }
+
+// The marks in a list of changes.
+const (
+	added   = "+ "
+	removed = "- "
+	inView  = "> "
+)
 
 // A Node is a line as the script sends it: these fields, with tabs between.
 type Node struct {
 	Depth                          int
 	Role, Name, Ref, States, Value string
+	// Shown is the part of its height that is on the screen, in shares from the top. It is zero for none, or if that was not asked.
+	Shown struct{ From, To float64 }
+	// Paragraph is the same for the nodes that flow together, or "".
+	Paragraph string
+	Href      string
+
+	preformatted bool
 }
 
 // Parse checks that the parts which are printed without quotes are plain words.
 func Parse(text string) (l Node, ok bool) {
-	var depth string
-	for _, field := range [...]*string{&depth, &l.Role, &l.Name, &l.Ref, &l.States, &l.Value} {
+	var depth, shown string
+	for _, field := range [...]*string{&depth, &l.Role, &l.Name, &l.Ref, &l.States, &l.Value, &shown, &l.Paragraph, &l.Href} {
 		*field, text, _ = strings.Cut(text, "\t")
 	}
 	level, err := strconv.ParseUint(depth, 10, 16)
 	l.Depth = int(level)
+	if shown != "" && err == nil {
+		_, err = fmt.Sscan(shown, &l.Shown.From, &l.Shown.To)
+	}
+	if l.preformatted = l.States == "pre"; l.preformatted && err == nil { // Its white space travels as JSON.
+		l.States, err = "", json.Unmarshal([]byte(l.Name), &l.Name)
+	}
 	return l, err == nil && isWords(l.Role) && isWords(l.States) && (l.Ref == "" || script.IsRef(l.Ref))
 }
 
@@ -52,9 +77,27 @@ const (
 // Note returns a line of our own words.
 func Note(depth int, text string) Line { return Line{depth: depth, text: text} }
 
-// AppendTo adds l to lines, as several if its text is long.
+// AppendTo adds l to lines, as several if its text is long or has lines of its own.
 func (l Node) AppendTo(lines []Line) []Line {
-	name, rest := splitText(l.Name)
+	pieces := l.pieces()
+	first := len(lines)
+	for i, piece := range pieces {
+		if len(lines) == first && l.preformatted && piece == "" {
+			continue
+		}
+		line := Line{depth: l.Depth + 1, role: "text", owner: l.Ref, piece: len(lines) - first, paragraph: l.Paragraph}
+		line.onScreen = float64(i+1) > l.Shown.From*float64(len(pieces)) && float64(i) < l.Shown.To*float64(len(pieces))
+		if line.piece == 0 {
+			line.depth, line.role, line.text, line.ref, line.href = l.Depth, l.Role, l.describe(piece), l.Ref, l.Href
+		} else {
+			line.text = "text " + quote(piece)
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (l Node) describe(name string) string {
 	text := l.Role
 	if name != "" {
 		text += " " + quote(name)
@@ -65,12 +108,20 @@ func (l Node) AppendTo(lines []Line) []Line {
 	if l.Value != "" {
 		text += " value=" + quote(l.Value)
 	}
-	lines = append(lines, Line{depth: l.Depth, text: text, ref: l.Ref})
-	for rest != "" {
-		name, rest = splitText(rest)
-		lines = append(lines, Line{depth: l.Depth + 1, text: "text " + quote(name)})
+	return text
+}
+
+// pieces returns l's name as it is spread over lines.
+func (l Node) pieces() (pieces []string) {
+	for rest := range strings.SplitSeq(strings.TrimRightFunc(l.Name, unicode.IsSpace), "\n") {
+		rest = strings.ReplaceAll(strings.TrimRightFunc(rest, unicode.IsSpace), "\t", "    ")
+		for more := true; more; more = rest != "" {
+			var piece string
+			piece, rest = splitText(rest)
+			pieces = append(pieces, piece)
+		}
 	}
-	return lines
+	return pieces
 }
 
 // splitText takes one line's worth from text, ending at a space if there is one.
@@ -106,6 +157,9 @@ func (l Line) format(limit int) string {
 	prefix, suffix := l.mark+strings.Repeat(" ", min(l.depth, maxIndent)), ""
 	if l.ref != "" {
 		suffix = " [ref=" + l.ref + "]"
+	}
+	if l.href != "" {
+		l.text += " url=" + quote(l.href)
 	}
 	return prefix + textcut.Shorten(l.text, limit-len(prefix)-len(suffix)) + suffix
 }
@@ -148,27 +202,15 @@ func FoldOptions(lines []Line) []Line {
 	return kept
 }
 
-// Search keeps the lines that have every word of query, and their ancestors.
-func Search(lines []Line, query string) []Line {
-	words := strings.Fields(strings.ToLower(query))
-	if len(words) == 0 {
-		return lines
-	}
-	var kept, ancestors []Line
-	for _, l := range lines {
-		for len(ancestors) > 0 && ancestors[len(ancestors)-1].depth >= l.depth {
-			ancestors = ancestors[:len(ancestors)-1]
-		}
-		ancestors = append(ancestors, l)
-		text := strings.ToLower(l.text)
-		if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
-			kept, ancestors = append(kept, ancestors...), ancestors[:0]
-		}
-	}
-	if kept == nil {
-		return []Line{{text: "no line has every word of the search"}}
-	}
-	return kept
+// SameDocument reports whether two outlines have lines, and are of one document.
+func SameDocument(a, b []Line) bool {
+	return len(a) > 0 && len(b) > 0 && script.DocumentOf(a[0].ref) == script.DocumentOf(b[0].ref)
+}
+
+// Fits reports whether all of lines can be printed in maxBytes.
+func Fits(lines []Line, maxBytes int) bool {
+	_, shown := Render(lines, maxBytes, func(int, int) string { return "" })
+	return shown == len(lines)
 }
 
 // Difference lists what is new or changed in after, and then what is gone.
@@ -186,16 +228,16 @@ func Difference(before, after []Line) []Line {
 			unmatched[k]--
 			continue
 		}
-		l.mark, changed[l.ref] = "+ ", l.ref != ""
+		l.mark, changed[l.ref] = added, l.ref != ""
 		changes = append(changes, l)
 	}
-	if len(before) > 0 && len(after) > 0 && script.DocumentOf(before[0].ref) != script.DocumentOf(after[0].ref) {
+	if len(after) > 0 && !SameDocument(before, after) {
 		return changes
 	}
 	for _, l := range before {
 		if k := (key{l.text, l.ref}); unmatched[k] > 0 && !changed[l.ref] {
 			unmatched[k]--
-			changes = append(changes, Line{mark: "- ", depth: l.depth, text: l.text})
+			changes = append(changes, Line{mark: removed, depth: l.depth, text: l.text})
 		}
 	}
 	return changes

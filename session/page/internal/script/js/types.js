@@ -41,9 +41,16 @@
 /** @typedef {{key: string, shiftKey?: boolean, ctrlKey?: boolean, altKey?: boolean, metaKey?: boolean}} Chord */
 
 /**
+ * A line of an outline. A pass adds one of the last three fields to the lines; `texts` has the nodes of each line of text.
+ * @typedef {[depth: number, role: string, name: string, ref: string, states?: string, value?: string, shown?: string, paragraph?: number, href?: string]} Line
+ * @typedef {(lines: Line[], texts: Map<Line, Node[]>) => void} OutlinePass
+ */
+
+/**
  * The functions that are sent only to a page that needs them.
  * @typedef {typeof import("./operations/explain.js") & typeof import("./operations/match-chain.js") & typeof import("./operations/match-name.js") &
  *   typeof import("./operations/odd-fields.js") & typeof import("./operations/odd-shapes.js") & typeof import("./operations/conditions.js") &
+ *   typeof import("./operations/outline-parts.js") & typeof import("./operations/outline-screen.js") &
  *   typeof import("./operations/obstacles.js")} Rare
  */
 

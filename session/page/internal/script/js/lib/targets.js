@@ -56,7 +56,8 @@ export const bySelector = (root, selector) => {
   } catch {
     return fail("invalid_selector", "it is not valid CSS");
   }
-  for (const el of [asElement(root), ...root.querySelectorAll("*")]) {
+  // A walker is several times as fast as a list of all elements.
+  for (let el = asElement(root), walker = document.createTreeWalker(root, 1); el; el = asElement(walker.nextNode())) {
     if (el.shadowRoot && el.shadowRoot.host === el) for (const inner of bySelector(el.shadowRoot, selector)) found.push(inner);
   }
   return found;

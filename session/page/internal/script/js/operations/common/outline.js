@@ -1,43 +1,59 @@
 // The page as lines of text.
 
 import {
-  asElement, attribute, childrenOf, clip, collapse, fail, findOne, frameIn, hasArea, is, isEditor, isElement, isField, isFrame, isInline,
-  isOutOfReach, isSecret, isVisible, labelsOf, MAX_NAME, modalOf, NAMED_BY_CONTENT, nameOf, NO_TEXT, now, rare, refOf, rememberSecret,
-  retrying, roleOf, statesOf, styleOf, surfaceOf, takesClicks, valueOf, watches,
+  asElement, attribute, childrenOf, clip, collapse, hasArea, is, isEditor, isElement, isField, isFrame, isInline, isOutOfReach, isSecret,
+  isVisible, labelsOf, MAX_NAME, modalOf, NAMED_BY_CONTENT, nameOf, NO_TEXT, rare, refOf, rememberSecret, roleOf, statesOf, styleOf,
+  surfaceOf, takesClicks, valueOf,
 } from "../../lib/index.js";
-
-/** @typedef {[depth: number, role: string, name: string, ref: string, states?: string, value?: string]} Line */
 
 /** Bounds the reply to an outline, in characters. */
 const MAX_OUTLINE = 6e6;
 
-/** Roles that only group, and earn a line by having a name or content. */
+/** Roles that only group. Go drops the lines of those that turn out to say nothing. */
 const GROUPING = /^(list(item)?|group|form|table|row(group)?|(grid)?cell|figure|article|banner|contentinfo|main|navigation|complementary|blockquote|term|definition|deletion|superscript|separator|img)$/;
 
 /**
  * Returns a line a node, with tabs between its fields. Collapsed text has neither tabs nor line ends.
- * @type {(target?: Target) => {lines: string, cut: boolean}}
+ * `passes` add to the lines. With `near`, it leaves out what is far from the screen. If the text has more
+ * than about `long` characters, the lines on the screen are marked.
+ * @type {(target: Target | undefined, args: {passes?: ("addLinks" | "numberParagraphs")[], near?: boolean, long?: number}) => {lines: string, cut: boolean}}
  */
-const describePage = (target) => {
+export const outline = (target, { passes = [], near, long = NaN }) => {
   /** @type {Line[]} */
   const lines = [];
   let size = 0;
   // Inline text gathers here until a block or a control ends it.
-  let run = "";
+  /** @type {Node[]} */
+  let run = [];
+  /** @type {Map<Line, Node[]>} */
+  const texts = new Map();
+  /** @type {unknown} whether the run's white space collapses */
+  let flows;
+  /** @type {OutlinePass | undefined} */
+  let mark;
   /** @type {El | null} */
   let runOwner = null;
 
   /** @type {(line: Line) => void} */
   const add = (line) => {
     size += 40 + line[2].length + (line[5] || "").length;
+    // Asked for early, it is not a large page that is read twice.
+    if (size > long) mark = rare("markScreen");
     lines.push(line);
   };
 
   /** @type {(depth: number) => void} */
   const flush = (depth) => {
-    if (runOwner) add([depth, "text", clip(run, MAX_OUTLINE / 4), refOf(runOwner)]);
-    run = "";
-    runOwner = null;
+    if (runOwner) {
+      const text = run.map((node) => node.nodeValue).join("");
+      const pre = !flows && /\n\s*\S|^\s\s/.test(text);
+      /** @type {Line} */
+      const line = [depth, "text", pre ? JSON.stringify(text.slice(0, MAX_OUTLINE / 4)) : clip(text, MAX_OUTLINE / 4), refOf(runOwner), pre ? "pre" : ""];
+      texts.set(line, run);
+      add(line);
+    }
+    run = [];
+    flows = runOwner = null;
   };
 
   /** @type {(el: El, depth: number, muted: boolean, style: CSSStyleDeclaration) => void} */
@@ -48,8 +64,9 @@ const describePage = (target) => {
         if (pointing === undefined) pointing = style.cursor === "pointer";
         visit(asElement(node), depth, muted, pointing);
       } else if (node.nodeType === 3 && !muted && style.visibility === "visible" && (!/\S/.test(node.nodeValue || "") || !isOutOfReach(el))) {
-        run += node.nodeValue;
-        if (!runOwner && collapse(run)) runOwner = el;
+        run.push(node);
+        if (!runOwner && collapse(node.nodeValue || "")) runOwner = el;
+        flows = flows || (runOwner && !/^(pre|break)/.test(style.whiteSpace));
       }
     }
   };
@@ -61,7 +78,7 @@ const describePage = (target) => {
    * @param {boolean} pointing whether the parent shows the hand cursor
    */
   const visit = (el, depth, muted, pointing) => {
-    if (size > MAX_OUTLINE) return;
+    if (size > MAX_OUTLINE || (near && rare("isFarFromScreen")(el))) return flush(depth);
     const style = styleOf(el);
     const field = isField(el);
     if (field || el.localName === "area" || (el.localName === "button" && labelsOf(el)[0]) ? !surfaceOf(el) && el.type !== "file" : style.display === "none" || style.opacity === "0" || is(el, NO_TEXT + ",[hidden=until-found],[inert],[aria-hidden=true]")) return;
@@ -92,11 +109,7 @@ const describePage = (target) => {
       states.push("filled");
       value = "";
     }
-    /** @type {Line} */
-    const line = [depth, role || "generic", name, refOf(el)];
-    if (states.length || value) line.push(states.join(" "), clip(value));
-    const start = lines.length;
-    add(line);
+    add([depth, role || "generic", name, refOf(el), states.join(" "), clip(value)]);
     if (el.localName === "select") {
       for (const option of el.options) {
         if (!option.hidden) add([depth + 1, "option", clip(option.label), "", is(option, ":disabled") ? "disabled" : ""]);
@@ -109,36 +122,12 @@ const describePage = (target) => {
       visitChildren(el, depth + 1, muted || said, style);
     }
     flush(depth + 1);
-    const only = lines.length === start + 2 && lines[start + 1];
-    if (only && only[1] === "text" && (!name || name === only[2])) {
-      line[2] = only[2];
-      lines.pop();
-    } else if (!name && line.length === 4 && GROUPING.test(role)) {
-      // An empty group says nothing, and an item around a single line adds nothing.
-      if (lines.length === start + 1 && !/cell$/.test(role)) lines.pop();
-      if (only && /^(listitem|cell)$/.test(role)) {
-        lines.splice(start, 1);
-        only[0]--;
-      }
-    }
   };
 
   const modal = !target && modalOf(document);
-  const roots = modal ? rare("withPopups")(modal)
-    : [!target ? document.documentElement : Object.keys(target).join() === "frame" ? frameIn([asElement(document)], target.frame || "").firstElementChild : findOne(target)];
+  const roots = modal ? rare("withPopups")(modal) : [target ? rare("scopeOf")(target) : document.documentElement];
   for (const root of roots) if (root) visit(asElement(root), 0, false, false);
   flush(0);
+  for (const pass of [mark, ...passes.map(rare)]) if (pass) pass(lines, texts);
   return { lines: lines.map((line) => line.join("\t")).join("\n"), cut: size > MAX_OUTLINE };
 };
-
-/**
- * With `settle`, first waits up to so many milliseconds from a link or a form that the last input set off, for its page.
- * @type {(target: Target | undefined, args: {settle?: number}) => Promise<ReturnType<typeof describePage>>}
- */
-export const outline = (target, { settle }) => retrying(() => {
-  const { leaving } = watches;
-  if (settle && ((leaving && !leaving.event.defaultPrevented && !leaving.seen.opensTab && now() - leaving.since < settle) || (document.readyState === "loading" && now() < settle))) {
-    fail("wait_timeout", "the next page is still loading", true);
-  }
-  return describePage(target);
-});

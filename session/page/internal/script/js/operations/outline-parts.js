@@ -1,0 +1,42 @@
+// What only some outlines need.
+
+import { asElement, byRef, cached, closest, fail, findOne, frameIn, now, retrying, styleOf, watches } from "../lib/index.js";
+
+/**
+ * Waits up to `settle` milliseconds from a link or a form that the last input set off, for its page.
+ * @type {(_: undefined, args: {settle: number}) => Promise<void>}
+ */
+export const awaitNextPage = (_, { settle }) => retrying(() => {
+  const { leaving } = watches;
+  if ((leaving && !leaving.event.defaultPrevented && !leaving.seen.opensTab && now() - leaving.since < settle) || (document.readyState === "loading" && now() < settle)) {
+    fail("wait_timeout", "the next page is still loading", true);
+  }
+});
+
+/**
+ * The element that a scope means. A frame alone means its document.
+ * @type {(target: Target) => Element | null}
+ */
+export const scopeOf = (target) => (Object.keys(target).join() === "frame" ? frameIn([asElement(document)], target.frame || "").firstElementChild : findOne(target));
+
+/** @type {OutlinePass} */
+export const addLinks = (lines) => {
+  for (const line of lines) {
+    const el = line[1] === "link" && byRef(line[3]);
+    // That of an SVG link is an object.
+    const address = el && (typeof el.href === "string" ? el.href : el.getAttribute("href"));
+    if (address) line[8] = address.replace(/\s/g, encodeURIComponent).slice(0, 8192);
+  }
+};
+
+/**
+ * Gives the lines that flow together in one block the same number.
+ * @type {OutlinePass}
+ */
+export const numberParagraphs = (lines) => {
+  let count = 0;
+  for (const line of lines) {
+    const block = closest(byRef(line[3]) || null, (up) => !/inline|contents/.test(styleOf(up).display));
+    if (block) line[7] = cached(block, "paragraph", () => ++count);
+  }
+};
