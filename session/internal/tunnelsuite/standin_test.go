@@ -175,12 +175,12 @@ func (s standIn) serve(cloud string) error {
 	if connection.StatusCode != http.StatusOK {
 		return errors.New(connection.Status)
 	}
-	go func() {
-		if _, err := connection.Body.Read(make([]byte, 1)); err == nil {
+	go func(signal io.Reader) {
+		if _, err := signal.Read(make([]byte, 1)); err == nil {
 			ready.Store(true)
 			fmt.Println(s.ready)
 		}
-	}()
+	}(connection.Body)
 	<-interrupted
 	goodbye, err := http.Get(cloud + "/sign-off?name=" + s.name)
 	if err != nil {
