@@ -175,6 +175,12 @@ func (s *schema) decodeObject(path string, raw json.RawMessage, v reflect.Value)
 	if !isNull(raw) && json.Unmarshal(raw, &given) != nil {
 		return invalid("%s must be an object", strings.TrimSpace("the arguments "+path))
 	}
+	if keeper, ok := v.Addr().Interface().(interface {
+		keep(map[string]json.RawMessage)
+	}); ok { // another schema will check it
+		keeper.keep(given)
+		return nil
+	}
 	if path != "" {
 		path += "."
 	}

@@ -9,10 +9,13 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/redact"
 	"github.com/horizon-browser/sdk/internal/toolspec"
+	"github.com/horizon-browser/sdk/internal/upcoming"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/session/browser"
+	"github.com/horizon-browser/sdk/session/page"
 )
 
 // Many MCP clients give up on a call after a minute, so an agent gets an answer
@@ -25,7 +28,16 @@ const (
 // A tool is its description, and how to make a runnable call of its arguments.
 type tool struct {
 	*mcp.Tool
-	prepare func(*panel.Host, json.RawMessage) (run func(*call) (*mcp.CallToolResult, error), err error)
+	prepare func(*panel.Host, json.RawMessage) (prepared, error)
+}
+
+// A prepared call has had its arguments checked.
+type prepared struct {
+	run func(*call) (*mcp.CallToolResult, error)
+	// step is set if the call is one step on the page, in the panel of that id, and observes if it then looks at the page.
+	step     func() (page.Step, error)
+	panelID  string
+	observes bool
 }
 
 // The effects that a tool may have, as MCP annotations.
@@ -44,7 +56,7 @@ func define[In, Out any](name string, effect *mcp.ToolAnnotations, description s
 	arguments := schemaOf(reflect.TypeFor[In]())
 	return tool{
 		Tool: &mcp.Tool{Name: "browser_" + name, Description: description, InputSchema: arguments, Annotations: effect},
-		prepare: func(host *panel.Host, raw json.RawMessage) (func(*call) (*mcp.CallToolResult, error), error) {
+		prepare: func(host *panel.Host, raw json.RawMessage) (prepared, error) {
 			var in In
 			err := arguments.decode("", raw, reflect.ValueOf(&in).Elem())
 			if checker, ok := any(&in).(interface{ check() error }); ok && err == nil {
@@ -53,13 +65,20 @@ func define[In, Out any](name string, effect *mcp.ToolAnnotations, description s
 			if confined, ok := any(&in).(interface{ confine(*panel.Host) error }); ok && err == nil {
 				err = confined.confine(host)
 			}
-			return func(c *call) (*mcp.CallToolResult, error) {
+			ready := prepared{run: func(c *call) (*mcp.CallToolResult, error) {
 				out, err := run(c, in)
 				if err != nil {
 					return nil, err
 				}
 				return c.render(out)
-			}, err
+			}}
+			if one, ok := any(&in).(stepper); ok {
+				ready.step, ready.panelID = func() (page.Step, error) { return one.step(host) }, one.panelID()
+			}
+			if o, ok := any(&in).(interface{ observes() bool }); ok {
+				ready.observes = o.observes()
+			}
+			return ready, err
 		},
 	}
 }
@@ -71,6 +90,13 @@ type call struct {
 	request *mcp.CallToolRequest
 	started time.Time
 	isPlan  bool
+	// next is the steps that follow this call on its page.
+	next []page.Step
+
+	// inBatch marks a batch's step. It shares the room for results with sharedBy steps, and explain words its failure.
+	inBatch  bool
+	sharedBy int
+	explain  func(error) error
 
 	// on is set once the call has found its panel, and receipt once it has started an action.
 	on      *panel.Panel
@@ -89,20 +115,34 @@ func (ts *toolset) handle(ctx context.Context, t tool, req *mcp.CallToolRequest)
 	if capabilities := req.ClientCapabilities(); capabilities != nil {
 		_, c.isPlan = capabilities.Experimental[toolspec.PlanCapability]
 	}
-	run, err := t.prepare(ts.host, req.Params.Arguments)
+	ready, err := t.prepare(ts.host, req.Params.Arguments)
 	if err != nil {
 		return c.failure(err)
 	}
 	if req.Params.Meta[toolspec.CheckCapability] == true {
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "The arguments are valid. Nothing was done."}}}
 	}
-	result, err := run(c)
+	c.next = c.announced(ready)
+	return c.invoke(ready)
+}
+
+// invoke runs a call, and tells whoever listens. A batch is told of step by step.
+func (c *call) invoke(ready prepared) *mcp.CallToolResult {
+	if ready.step == nil {
+		c.next = nil
+	} else if ready.observes {
+		c.next = []page.Step{page.Changes(0, nil)}
+	}
+	result, err := ready.run(c)
+	if err != nil && c.explain != nil {
+		err = c.explain(err)
+	}
 	if err != nil {
 		result = c.failure(err)
 	}
-	if ts.OnCall != nil {
+	if c.OnCall != nil && c.request.Params.Name != batchName {
 		structured, _ := result.StructuredContent.(json.RawMessage)
-		ts.OnCall(Call{Tool: t.Name, Arguments: maskJSON(req.Params.Arguments, c.maskPrivate), Result: structured, Failed: result.IsError, Stable: c.stable})
+		c.OnCall(Call{Tool: c.request.Params.Name, Arguments: maskJSON(c.request.Params.Arguments, c.maskPrivate), Result: structured, Failed: result.IsError, Stable: c.stable})
 	}
 	return result
 }
@@ -143,6 +183,8 @@ type onPanel struct {
 	PanelID string `json:"panel_id" bytes:"128"`
 }
 
+func (o onPanel) panelID() string { return o.PanelID }
+
 // timed are the arguments of most actions.
 type timed struct {
 	onPanel
@@ -159,6 +201,12 @@ func (c *call) act(on timed, action panel.Action, do func(context.Context, *brow
 }
 
 func (c *call) start(start starter, on timed, action panel.Action, do func(context.Context, *browser.Browser) error) error {
+	if !c.inBatch {
+		if err := c.awaitTurn(); err != nil {
+			return err
+		}
+		c.endTurn()
+	}
 	p, opening, err := c.panelOrFirst(on.PanelID)
 	if err != nil {
 		return err
@@ -176,7 +224,7 @@ func (c *call) start(start starter, on timed, action panel.Action, do func(conte
 		c.beginHearing(b.State())
 		ctx, cancel := context.WithTimeout(ctx, c.limit(millis(on.TimeoutMillis)))
 		defer cancel()
-		return do(ctx, b)
+		return do(upcoming.With(ctx, c.next), b)
 	})
 	if opening { // only now, with the call in the queue, may the client's next one be let through
 		var patience time.Duration
@@ -190,6 +238,18 @@ func (c *call) start(start starter, on timed, action panel.Action, do func(conte
 	}
 	return c.await(p, started)
 }
+
+// awaitTurn waits until no batch of this connection is running. It needs a matching endTurn.
+func (c *call) awaitTurn() error {
+	select {
+	case c.turn <- struct{}{}:
+		return nil
+	case <-c.ctx.Done():
+		return fault.Errorf(errCancelled, "the call ended while a batch was running, and did not run: %w", c.ctx.Err())
+	}
+}
+
+func (c *call) endTurn() { <-c.turn }
 
 func (c *call) await(p *panel.Panel, started *panel.Call) error {
 	admitNextCall(c.ctx)

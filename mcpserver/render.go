@@ -42,7 +42,7 @@ func fit[T any](c *call, items *[]T) (cut bool) {
 	size := 0
 	for i, item := range *items {
 		encoded, _ := encode(item) // render reports the failure
-		if size += len(encoded) + 1; size > agentValueBytes && i > 0 {
+		if size += len(encoded) + 1; size > agentValueBytes/max(1, c.sharedBy) && i > 0 {
 			*items = (*items)[:i]
 			return true
 		}

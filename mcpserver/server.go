@@ -76,6 +76,8 @@ type toolset struct {
 	Options
 	usual usualPanel
 	heard heard
+	// turn is full while a batch runs.
+	turn chan struct{}
 }
 
 func newToolset(host *panel.Host, opts Options) *toolset {
@@ -83,11 +85,11 @@ func newToolset(host *panel.Host, opts Options) *toolset {
 		fallback := DefaultCaller()
 		opts.Caller = panel.Caller{Actor: fallback.Actor, Workspace: cmp.Or(opts.Caller.Workspace, fallback.Workspace)}
 	}
-	return &toolset{host: host, Options: opts}
+	return &toolset{host: host, Options: opts, turn: make(chan struct{}, 1)}
 }
 
 func (ts *toolset) addTo(server *mcp.Server) {
-	for _, t := range slices.Concat(ts.panelTools(), pageTools(), actionTools(), windowTools(), fileTools(), captureTools(), providerTools()) {
+	for _, t := range slices.Concat(ts.panelTools(), pageTools(), actionTools(), []tool{batchTool()}, windowTools(), fileTools(), captureTools(), providerTools()) {
 		server.AddTool(t.Tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return ts.handle(ctx, t, req), nil
 		})

@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/mcpserver/internal/action"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/session/browser"
@@ -25,6 +27,8 @@ func actionTools() []tool {
 type observed struct {
 	Observe bool `json:"observe" help:"Also return the outline lines that changed"`
 }
+
+func (o observed) observes() bool { return o.Observe }
 
 // effects are what an action did beyond its own result.
 type effects struct {
@@ -71,6 +75,10 @@ func (in *navigateArguments) confine(host *panel.Host) (err error) {
 	return err
 }
 
+func (in *navigateArguments) step(*panel.Host) (page.Step, error) {
+	return page.Navigate(in.URL, page.Milestone(in.Wait)), nil
+}
+
 type navigated struct {
 	*receipt
 	page.Navigation
@@ -80,7 +88,10 @@ type navigated struct {
 func navigate(c *call, in navigateArguments) (navigated, error) {
 	out := navigated{receipt: &c.receipt}
 	err := c.act(in.timed, panel.Action{Type: "navigate", Destination: in.URL}, func(ctx context.Context, b *browser.Browser) (err error) {
-		if out.Navigation, err = b.Navigate(ctx, in.URL, page.Milestone(in.Wait)); err == nil {
+		out.Navigation, err = b.Navigate(ctx, in.URL, page.Milestone(in.Wait))
+		if err == nil && !out.Completed && c.inBatch { // The next step would act on the wrong page.
+			err = fault.Errorf(page.ErrNavigationFailed, "the page did not load in time")
+		} else if err == nil {
 			out.effects = c.effects(ctx, b, in.observed)
 		}
 		return err
@@ -101,6 +112,17 @@ func (in *actArguments) confine(host *panel.Host) (err error) {
 		in.Files[i], err = host.ConfinePath(in.Files[i])
 	}
 	return err
+}
+
+// hurried is the timeout below which the page might wait too long for a step ahead of its turn.
+const hurried = 6 * time.Second
+
+func (in *actArguments) step(host *panel.Host) (page.Step, error) {
+	step, err := in.Step(host)
+	if millis(in.TimeoutMillis) < hurried {
+		return page.Step{}, err
+	}
+	return step, err
 }
 
 type acted struct {
@@ -147,13 +169,23 @@ func (in *formArguments) check() error {
 	return nil
 }
 
+func (in *formArguments) fields() (fields []page.Field) {
+	for _, field := range in.Fields {
+		fields = append(fields, page.Field{Target: field.Target(), Value: *field.Value, Becomes: field.Becomes})
+	}
+	return fields
+}
+
+func (in *formArguments) step(*panel.Host) (page.Step, error) {
+	return page.FillForm(in.fields()...), nil
+}
+
 func fillForm(c *call, in formArguments) (acted, error) {
 	out := acted{receipt: &c.receipt, Completed: true}
 	err := c.act(in.timed, panel.Action{Type: "fill_form", Count: len(in.Fields)}, func(ctx context.Context, b *browser.Browser) error {
-		var fields []page.Field
+		fields := in.fields()
 		for _, field := range in.Fields {
 			c.noteStable(ctx, b, field.Refs())
-			fields = append(fields, page.Field{Target: field.Target(), Value: *field.Value, Becomes: field.Becomes})
 		}
 		if err := b.FillForm(ctx, fields...); err != nil {
 			return err

@@ -109,6 +109,10 @@ type queryArguments struct {
 
 func (in *queryArguments) check() error { return in.Target().Validate() }
 
+func (in *queryArguments) step(*panel.Host) (page.Step, error) {
+	return page.Query(in.Target(), in.MaxResults, nil), nil
+}
+
 type matches struct {
 	*receipt
 	page.Matches

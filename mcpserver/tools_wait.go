@@ -80,6 +80,14 @@ func orNot(condition page.Condition) func(bool) page.Condition {
 	}
 }
 
+func (in *waitArguments) conditions() []page.Condition {
+	return slices.Concat([]page.Condition{in.State, page.Within(millis(in.TimeoutMillis))}, in.ofEither(), in.ofElement())
+}
+
+func (in *waitArguments) step(*panel.Host) (page.Step, error) {
+	return page.Wait(in.Target(), in.conditions()...), nil
+}
+
 type waited struct {
 	*receipt
 	page.Waited
@@ -91,13 +99,12 @@ const waitReplyTime = 3 * time.Second
 
 func wait(c *call, in waitArguments) (waited, error) {
 	out, timeout := waited{receipt: &c.receipt}, millis(in.TimeoutMillis)
-	conditions := slices.Concat([]page.Condition{in.State, page.Within(timeout)}, in.ofEither(), in.ofElement())
 	record := panel.Action{Type: "wait_for_selector", SelectorCharacters: in.Characters(), State: string(in.State), TimeoutMillis: in.TimeoutMillis}
 	record.ExpressionCharacters = utf8.RuneCountInString(in.Expression)
 	on := timed{in.onPanel, int((timeout + waitReplyTime).Milliseconds())}
 	err := c.act(on, record, func(ctx context.Context, b *browser.Browser) (err error) {
 		c.noteStable(ctx, b, in.Refs())
-		out.Waited, err = b.Wait(ctx, in.Target(), conditions...)
+		out.Waited, err = b.Wait(ctx, in.Target(), in.conditions()...)
 		return err
 	})
 	out.Truncated = fit(c, &out.Nodes)

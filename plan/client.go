@@ -88,8 +88,11 @@ func (c *client) call(ctx context.Context, tool string, args arguments) (*node, 
 
 // callWatching is call for one that may wait for a slot, and tells of that
 // wait. If it fails while waiting, waiting says for what.
-func (c *client) callWatching(ctx context.Context, tool string, args arguments, tell func(string)) (value *node, waiting, err error) {
+func (c *client) callWatching(ctx context.Context, tool string, args arguments, tell func(string), next ...toolspec.Next) (value *node, waiting, err error) {
 	params := paramsOf(tool, args)
+	if len(next) > 0 {
+		params.Meta = mcp.Meta{toolspec.NextKey: next}
+	}
 	end := c.slots.begin(params, tell)
 	value, err = c.callWith(ctx, params)
 	return value, end(), err

@@ -127,7 +127,7 @@ func (x *run) call(ctx context.Context, step Step, args arguments, result *StepR
 			return nil, waiting, err
 		}
 	}
-	value, waiting, err = x.client.callWatching(ctx, step.Tool, args, x.tell)
+	value, waiting, err = x.client.callWatching(ctx, step.Tool, args, x.tell, x.following(x.next)...)
 	if step.leftPageUnloaded(args, value) {
 		err = errNotLoaded
 	}

@@ -36,7 +36,7 @@ var kinds = byName(map[Kind]string{
 	Typed:   "value values becomes",
 	Address: "url",
 	Key:     "key",
-	Nested:  "fields within to mask",
+	Nested:  "fields steps within to mask",
 	Handle:  "panel_id ref tab_id action_id capture_id cursor resume_request_id after_event_id after_sequence reference",
 	Plain: `action operation state wait format level direction orientation result role backend target provider secret files event_kinds
 		observe submit visible allow_additional from_start reset copy_to_clipboard full_page

@@ -1,5 +1,7 @@
 package toolspec
 
+import "encoding/json"
+
 // What this SDK adds to MCP.
 const (
 	// PlanCapability is the experimental capability by which a client says that it is a plan.
@@ -11,7 +13,18 @@ const (
 	FailureKey = "horizon-browser/failure"
 	// WaitKey holds a [Failure] in the _meta of a progress notification: why the call is waiting for a slot.
 	WaitKey = "horizon-browser/wait"
+	// NextKey holds a list of [Next] in the _meta of a call.
+	NextKey = "horizon-browser/next"
 )
+
+// A Next is a call that is expected to follow. Nothing is done to the page for it that is input.
+type Next struct {
+	Tool      string          `json:"tool"`
+	Arguments json.RawMessage `json:"arguments"`
+}
+
+// MaxNext is how many are announced: a few waits, and the action after them.
+const MaxNext = 4
 
 // A Failure is a tool's error as data.
 type Failure struct {

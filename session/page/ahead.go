@@ -16,6 +16,8 @@ import (
 // An opening is the first call of a step. The zero value says that it cannot be made early.
 type opening struct {
 	call script.Call
+	// then holds any other calls of the same request.
+	then []script.Call
 	// whole says that the call is all of its step, so the step after it may be opened as well.
 	whole bool
 	// limit is how long the step may wait, if not for [Options.Timeout].
@@ -50,7 +52,11 @@ func (b *browser) nextSteps(patient bool) (calls []script.Call) {
 		if patient && calls == nil { // The step still has time to say what is in the way.
 			wait = max(0, min(b.platform.scriptWait, *cmp.Or(o.limit, &b.opts.Timeout)/2, b.deadline.Left()/2))
 		}
-		if calls = append(calls, o.call.Early(wait)); !o.whole {
+		calls = append(calls, o.call.Early(wait))
+		for _, call := range o.then {
+			calls = append(calls, call.Early(0))
+		}
+		if !o.whole {
 			break
 		}
 	}

@@ -112,14 +112,12 @@ func (p *Page) Outline(ctx context.Context, opts OutlineOptions) (result Outline
 	return result, err
 }
 
-// look reads the lines that opts ask for, in the order in which they are shown.
-func (l *outlines) look(ctx context.Context, b *browser, opts OutlineOptions, maxBytes int) ([]outline.Line, error) {
+func (l *outlines) argsFor(opts OutlineOptions, maxBytes int) outlineArgs {
 	searches, scoped := strings.TrimSpace(opts.Search) != "", opts.Scope != (Target{})
-	plain := !searches && !scoped
 	args := outlineArgs{Near: opts.Viewport}
 	if opts.Viewport || l.everScrolled && !scoped {
 		args.Long = new(0)
-	} else if plain {
+	} else if !searches && !scoped {
 		args.Long = &maxBytes
 	}
 	if searches {
@@ -128,6 +126,21 @@ func (l *outlines) look(ctx context.Context, b *browser, opts OutlineOptions, ma
 	if opts.Links {
 		args.Passes = append(args.Passes, "addLinks")
 	}
+	return args
+}
+
+func (l *outlines) argsForChanges(maxBytes int) outlineArgs {
+	if l.everScrolled || l.scrolled || l.screen != nil {
+		return outlineArgs{Long: new(0)}
+	}
+	return outlineArgs{Long: &maxBytes}
+}
+
+// look reads the lines that opts ask for, in the order in which they are shown.
+func (l *outlines) look(ctx context.Context, b *browser, opts OutlineOptions, maxBytes int) ([]outline.Line, error) {
+	searches, scoped := strings.TrimSpace(opts.Search) != "", opts.Scope != (Target{})
+	plain := !searches && !scoped
+	args := l.argsFor(opts, maxBytes)
 	lines, err := readOutline(ctx, b, opts.Scope, args)
 	if err == nil && plain && outline.OnScreen(lines) == nil && *args.Long > 0 && !outline.Fits(outline.FoldOptions(lines), maxBytes) {
 		args.Long = new(0) // The page counts characters, and can take a text for shorter than it is.
@@ -180,10 +193,8 @@ func (p *Page) Changes(ctx context.Context, maxBytes int) (changes string, err e
 		return "", err
 	}
 	err = p.do(ctx, func(ctx context.Context, b *browser) error {
-		l, args := &b.outlines, outlineArgs{Long: &maxBytes}
-		if l.everScrolled = l.everScrolled || l.scrolled; l.everScrolled || l.screen != nil {
-			args.Long = new(0)
-		}
+		l, args := &b.outlines, b.outlines.argsForChanges(maxBytes)
+		l.everScrolled = l.everScrolled || l.scrolled
 		lines, err := readSettledOutline(ctx, b, args)
 		if err != nil {
 			return err

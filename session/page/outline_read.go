@@ -58,15 +58,20 @@ func readOutline(ctx context.Context, b *browser, scope Target, args outlineArgs
 	return found.lines(ctx, b, args)
 }
 
-// readSettledOutline reads the page that a link or a form leads to, once it is there. If none
-// comes in time, as after a download, it reads the old one.
-func readSettledOutline(ctx context.Context, b *browser, args outlineArgs) ([]outline.Line, error) {
+// settling waits for the page that a link or a form leads to.
+func settling(b *browser) script.Call {
 	settle := b.opts.Timeout
 	if b.platform.scriptsAwaitLoads {
 		settle = 500 * time.Millisecond // The next script waits for the rest.
 	}
+	return awaitNextPage.With(settleArgs{settle.Milliseconds()}, nil)
+}
+
+// readSettledOutline reads the page that a link or a form leads to, once it is there. If none
+// comes in time, as after a download, it reads the old one.
+func readSettledOutline(ctx context.Context, b *browser, args outlineArgs) ([]outline.Line, error) {
 	var found pageOutline
-	err := b.scripts.Await(ctx, awaitNextPage.With(settleArgs{settle.Milliseconds()}, nil), args.call(Target{}, &found))
+	err := b.scripts.Await(ctx, settling(b), args.call(Target{}, &found))
 	if errors.Is(err, ErrWaitTimeout) {
 		return readOutline(ctx, b, Target{}, args)
 	} else if err != nil {

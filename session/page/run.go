@@ -33,7 +33,11 @@ func (p *Page) Run(ctx context.Context, steps ...Step) error {
 		}
 	}
 	for i, step := range steps {
-		if err := p.runStep(upcoming.With(ctx, steps[i+1:]), step); err != nil {
+		ctx := ctx
+		if rest := steps[i+1:]; len(rest) > 0 { // After the last come those that the caller has named.
+			ctx = upcoming.With(ctx, rest)
+		}
+		if err := p.runStep(ctx, step); err != nil {
 			return failed(i, i, err)
 		}
 	}

@@ -137,6 +137,7 @@ func (s waitSpec) call(target Target, args waitArgs, result *waitResult) script.
 }
 
 func (s waitSpec) opening(b *browser, target Target) opening {
+	s = s.forBrowser(b.gateway())
 	aboutTop := s.url != "" || slices.ContainsFunc(s.checks, check.ofTop)
 	if s.script != "" || (aboutTop && b.scripts.MayBeInFrame(target.script())) { // The one needs a script to itself, and the other two calls.
 		return opening{}

@@ -2,12 +2,11 @@
 //
 //	func TestCheckout(t *testing.T) {
 //		p := sessiontest.Open(t, "")
-//		if _, err := p.Navigate(t.Context(), shopURL); err != nil {
-//			t.Fatal(err)
-//		}
-//		if err := p.Click(t.Context(), page.Role("button", "Pay")); err != nil {
-//			t.Fatal(err)
-//		}
+//		sessiontest.Run(t, p,
+//			page.Navigate(shopURL),
+//			page.Click(page.Role("button", "Pay")),
+//			page.Wait(page.CSS("#receipt"), page.HasText("Thank you")),
+//		)
 //	}
 //
 // That test runs on a local browser. With HORIZON_BROWSER_TARGET=ios_phone it

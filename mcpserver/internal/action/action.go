@@ -3,6 +3,7 @@ package action
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -157,23 +158,41 @@ type Result struct {
 	Method string `json:"method,omitempty"`
 }
 
-// A call is what a row runs with.
-type call struct {
-	*Arguments
-	page   *page.Page
-	host   *panel.Host
-	result Result
+// Step returns the step of checked arguments, or the empty one for an action
+// that has a [Result]. The host has the secrets.
+func (a *Arguments) Step(host *panel.Host) (page.Step, error) {
+	r, err := a.row()
+	if err != nil || r.step == nil {
+		return page.Step{}, err
+	}
+	c := call{Arguments: a}
+	if a.Secret != "" {
+		if c.secret, err = host.Secret(a.Secret); err != nil {
+			return page.Step{}, err
+		}
+	}
+	return r.step(c), nil
 }
 
-// Run does the action of checked arguments on p. The host has the secrets.
+// A call is what a row makes its step of.
+type call struct {
+	*Arguments
+	secret panel.Secret
+}
+
+// Run does the action of checked arguments on p.
 func (a *Arguments) Run(ctx context.Context, host *panel.Host, p *page.Page) (Result, error) {
-	r, err := a.row()
-	if err != nil {
-		return Result{}, err
+	if r, _ := a.row(); r.run != nil {
+		return r.run(ctx, p, a)
 	}
-	c := &call{Arguments: a, page: p, host: host}
-	err = r.run(ctx, c)
-	return c.result, err
+	step, err := a.Step(host)
+	if err == nil {
+		err = p.Run(ctx, step)
+	}
+	if failed, ok := errors.AsType[*page.StepError](err); ok {
+		err = failed.Err
+	}
+	return Result{}, err
 }
 
 func invalid(format string, args ...any) error {

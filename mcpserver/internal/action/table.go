@@ -19,55 +19,55 @@ type row struct {
 	needs, takes []string
 	// check, if set, applies the rules that the two lists cannot state.
 	check func(*Arguments) error
-	run   func(context.Context, *call) error
+	// step makes the action. One that has a [Result] has run instead.
+	step func(call) page.Step
+	run  func(context.Context, *page.Page, *Arguments) (Result, error)
 }
 
 // element stands, in needs and takes, for all the arguments of an [Element].
 const element = "element"
 
 var table = []row{
-	{name: "click", needs: []string{element}, takes: []string{"count", "button", "modifiers", "at"}, check: checkClick, run: click},
-	{name: "fill", needs: []string{element}, takes: []string{"value", "secret", "submit", "becomes"}, check: checkFill, run: fill},
-	{name: "select", needs: []string{element}, takes: []string{"value", "values"}, check: checkSelect, run: func(ctx context.Context, c *call) error {
+	{name: "click", needs: []string{element}, takes: []string{"count", "button", "modifiers", "at"}, check: checkClick, step: click},
+	{name: "fill", needs: []string{element}, takes: []string{"value", "secret", "submit", "becomes"}, check: checkFill, step: fill},
+	{name: "select", needs: []string{element}, takes: []string{"value", "values"}, check: checkSelect, step: func(c call) page.Step {
 		if c.Value == nil || c.given("values") {
-			return c.page.SelectAll(ctx, c.Target(), c.Values...)
+			return page.SelectAll(c.Target(), c.Values...)
 		}
-		return c.page.Select(ctx, c.Target(), *c.Value)
+		return page.Select(c.Target(), *c.Value)
 	}},
-	{name: "check", needs: []string{element}, run: func(ctx context.Context, c *call) error { return c.page.Check(ctx, c.Target()) }},
-	{name: "uncheck", needs: []string{element}, run: func(ctx context.Context, c *call) error { return c.page.Uncheck(ctx, c.Target()) }},
-	{name: "hover", needs: []string{element}, run: func(ctx context.Context, c *call) error { return c.page.Hover(ctx, c.Target()) }},
-	{name: "press", needs: []string{"key"}, takes: []string{element, "count"}, check: checkKey, run: func(ctx context.Context, c *call) error {
-		return c.page.Press(ctx, c.Target(), c.Key, c.times())
+	{name: "check", needs: []string{element}, step: func(c call) page.Step { return page.Check(c.Target()) }},
+	{name: "uncheck", needs: []string{element}, step: func(c call) page.Step { return page.Uncheck(c.Target()) }},
+	{name: "hover", needs: []string{element}, step: func(c call) page.Step { return page.Hover(c.Target()) }},
+	{name: "press", needs: []string{"key"}, takes: []string{element, "count"}, check: checkKey, step: func(c call) page.Step {
+		return page.Press(c.Target(), c.Key, c.times())
 	}},
-	{name: "scroll", takes: []string{element, "delta_x", "delta_y"}, run: func(ctx context.Context, c *call) error {
-		scrolled, err := c.page.Scroll(ctx, c.Target(), c.DeltaX, c.DeltaY)
-		c.result.Scrolled = &scrolled
-		return err
+	{name: "scroll", takes: []string{element, "delta_x", "delta_y"}, run: func(ctx context.Context, p *page.Page, a *Arguments) (Result, error) {
+		scrolled, err := p.Scroll(ctx, a.Target(), a.DeltaX, a.DeltaY)
+		return Result{Scrolled: &scrolled}, err
 	}},
-	{name: "swipe", needs: []string{"direction"}, takes: []string{element}, run: func(ctx context.Context, c *call) error {
-		swiped, err := c.page.Swipe(ctx, c.Target(), c.Direction)
-		c.result.Method = swiped.Method
-		return err
+	{name: "swipe", needs: []string{"direction"}, takes: []string{element}, run: func(ctx context.Context, p *page.Page, a *Arguments) (Result, error) {
+		swiped, err := p.Swipe(ctx, a.Target(), a.Direction)
+		return Result{Method: swiped.Method}, err
 	}},
-	{name: "drag", needs: []string{element}, takes: []string{"to", "delta_x", "delta_y"}, check: checkDrag, run: func(ctx context.Context, c *call) error {
+	{name: "drag", needs: []string{element}, takes: []string{"to", "delta_x", "delta_y"}, check: checkDrag, step: func(c call) page.Step {
 		if c.given("to") {
-			return c.page.Drag(ctx, c.Target(), c.To.Target())
+			return page.Drag(c.Target(), c.To.Target())
 		}
-		return c.page.DragBy(ctx, c.Target(), c.DeltaX, c.DeltaY)
+		return page.DragBy(c.Target(), c.DeltaX, c.DeltaY)
 	}},
-	{name: "long_press", needs: []string{element}, run: func(ctx context.Context, c *call) error { return c.page.LongPress(ctx, c.Target()) }},
-	{name: "pinch", needs: []string{"scale"}, takes: []string{element}, run: func(ctx context.Context, c *call) error {
-		return c.page.Pinch(ctx, c.Target(), c.Scale)
+	{name: "long_press", needs: []string{element}, step: func(c call) page.Step { return page.LongPress(c.Target()) }},
+	{name: "pinch", needs: []string{"scale"}, takes: []string{element}, step: func(c call) page.Step {
+		return page.Pinch(c.Target(), c.Scale)
 	}},
-	{name: "hide_keyboard", run: func(ctx context.Context, c *call) error { return c.page.HideKeyboard(ctx) }},
-	{name: "set_files", needs: []string{element, "files"}, run: func(ctx context.Context, c *call) (err error) {
-		c.result.Files, err = c.page.SetFiles(ctx, c.Target(), c.Files...)
-		return err
+	{name: "hide_keyboard", step: func(call) page.Step { return page.HideKeyboard() }},
+	{name: "set_files", needs: []string{element, "files"}, run: func(ctx context.Context, p *page.Page, a *Arguments) (Result, error) {
+		files, err := p.SetFiles(ctx, a.Target(), a.Files...)
+		return Result{Files: files}, err
 	}},
-	{name: "reload", run: func(ctx context.Context, c *call) error { return c.page.Reload(ctx) }},
-	{name: "back", run: func(ctx context.Context, c *call) error { return c.page.Back(ctx) }},
-	{name: "forward", run: func(ctx context.Context, c *call) error { return c.page.Forward(ctx) }},
+	{name: "reload", step: func(call) page.Step { return page.Reload() }},
+	{name: "back", step: func(call) page.Step { return page.Back() }},
+	{name: "forward", step: func(call) page.Step { return page.Forward() }},
 }
 
 func checkClick(a *Arguments) error {
@@ -77,7 +77,7 @@ func checkClick(a *Arguments) error {
 	return nil
 }
 
-func click(ctx context.Context, c *call) error {
+func click(c call) page.Step {
 	options := []page.ClickOption{page.Times(c.times())}
 	switch c.Button {
 	case "right":
@@ -91,7 +91,7 @@ func click(ctx context.Context, c *call) error {
 	if c.given("at") {
 		options = append(options, page.At(c.At[0], c.At[1]))
 	}
-	return c.page.Click(ctx, c.Target(), options...)
+	return page.Click(c.Target(), options...)
 }
 
 func checkSelect(a *Arguments) error {
@@ -122,7 +122,7 @@ func checkFill(a *Arguments) error {
 	return nil
 }
 
-func fill(ctx context.Context, c *call) error {
+func fill(c call) page.Step {
 	var options []page.FillOption
 	if c.Submit {
 		options = append(options, page.Submit())
@@ -131,11 +131,7 @@ func fill(ctx context.Context, c *call) error {
 		options = append(options, page.Becomes(c.Becomes))
 	}
 	if c.Secret == "" {
-		return c.page.Fill(ctx, c.Target(), *c.Value, options...)
+		return page.Fill(c.Target(), *c.Value, options...)
 	}
-	secret, err := c.host.Secret(c.Secret)
-	if err != nil {
-		return err
-	}
-	return c.page.Fill(ctx, c.Target(), secret.Value.Reveal(), append(options, page.Secret(secret.Origin))...)
+	return page.Fill(c.Target(), c.secret.Value.Reveal(), append(options, page.Secret(c.secret.Origin))...)
 }

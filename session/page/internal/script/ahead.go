@@ -50,18 +50,24 @@ func (c *Conn) WaitedEarly() (waited time.Duration) {
 
 // takeEarly answers calls without a request, if it can.
 func (c *Conn) takeEarly(calls []Call) (taken bool, _ error) {
-	if len(c.early) == 0 || len(calls) != 1 || !c.early[0].call.sameAs(calls[0]) {
+	if len(c.early) < len(calls) {
 		return false, nil
 	}
-	answer := c.early[0]
-	if c.early = c.early[1:]; time.Since(c.clock.received) > earlyAnswerLife {
-		if answer.call.watches { // The call replaces that watch.
+	var r reply
+	for i, call := range calls {
+		if !c.early[i].call.sameAs(call) {
+			return false, nil
+		}
+		r.Results = append(r.Results, c.early[i].result)
+	}
+	if time.Since(c.clock.received) > earlyAnswerLife {
+		if c.early[0].call.watches { // The call replaces that watch.
 			c.early = nil
 		}
 		return false, nil
 	}
-	c.taken++
-	return true, unpack(calls, reply{Results: []json.RawMessage{answer.result}})
+	c.early, c.taken = c.early[len(calls):], c.taken+1
+	return true, unpack(calls, r)
 }
 
 func (c Call) sameAs(other Call) bool {
