@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
 	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
 	"github.com/horizon-browser/sdk/internal/dev/testenv/hubconfig"
 	"github.com/horizon-browser/sdk/plan"
@@ -61,6 +62,9 @@ func TestAPlanWithoutPanelIDs(t *testing.T) {
 		t.Error(err)
 	}
 
+	if !testenv.All() { // each run starts a browser
+		return
+	}
 	if _, err := runner.Resume(t.Context(), stopAfterOne(barePlan(t, open, look)), plan.ResumeOptions{}); !errors.Is(err, plan.ErrNotResumable) {
 		t.Errorf("a step that needs the old page: %v", err)
 	}

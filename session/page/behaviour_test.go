@@ -29,9 +29,12 @@ func scenariosFor(engine browsertest.Engine, seed uint64) []func(*scene) {
 	scenarios := slices.Concat(clickScenarios, frameScenarios, navigationScenarios, journeyScenarios, runScenarios)
 	switch {
 	case testenv.All() || engine == browsertest.Chromium || engine == browsertest.AppiumIOS:
-		scenarios = slices.Concat(scenarios, fillScenarios, awkwardScenarios, lookScenarios, outlineScenarios, screenScenarios, screenshotScenarios, repeatScenarios, setupScenarios, phoneScenarios, caseScenarios, widgetScenarios, suiteScenarios)
+		scenarios = slices.Concat(scenarios, fillScenarios, awkwardScenarios, lookScenarios, screenScenarios, screenshotScenarios, repeatScenarios, setupScenarios, phoneScenarios, caseScenarios, widgetScenarios, suiteScenarios)
 	case engine == browsertest.AppiumAndroid:
 		scenarios = append(scenarios, noCallAnswersADialog, enterSubmitsOnce, setFiles, rotate, rotationThatDoesNotHappen)
+	}
+	if testenv.All() || engine == browsertest.Chromium {
+		scenarios = append(scenarios, outlineScenarios...)
 	}
 	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(scenarios), reflect.Swapper(scenarios))
 	return scenarios

@@ -56,3 +56,24 @@ func (e *entry) readAllLines(ctx context.Context, b *browser) error {
 	e.wholeText = read.Fields[0].Value
 	return b.wd.Perform(ctx, strokes(webdriver.KeyArrowRight))
 }
+
+var replaceBehind = script.Op[fieldArgs, bool]{Name: "replaceBehind", Once: true}
+
+// offerToEditor returns the input for a textarea that may only collect keys for an editor, as code editors have
+// where there is no EditContext. Selecting its text selects nothing of theirs. otherwise is for a plain one, and may be nil.
+func (e *entry) offerToEditor(b *browser, otherwise func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		var taken bool
+		if err := b.scripts.Resume(ctx, replaceBehind.On(script.Target{Ref: e.plan.Ref}, fieldArgs{Value: e.Value}, &taken)); err != nil {
+			return err
+		}
+		if taken {
+			e.plan.Input = "script"
+			b.known.setState(func(s *State) { s.Synthetic = true })
+		}
+		if taken || otherwise == nil {
+			return nil
+		}
+		return otherwise(ctx)
+	}
+}

@@ -73,6 +73,8 @@ type fieldPlan struct {
 	// Expect is the state that it must then have, unless that is text.
 	Expect *string
 	Aim    aim
+	// Covered says that a widget of its own is drawn over it.
+	Covered bool
 }
 
 type fieldCheck struct {
@@ -168,6 +170,9 @@ func (e *entry) prepare(ctx context.Context, b *browser) (in input, err error) {
 		}
 	case "keys":
 		in, err = e.prepareKeys(ctx, b)
+	}
+	if e.plan.Covered && e.plan.Type == "textarea" && !e.secret {
+		in.send, in.inScript = e.offerToEditor(b, in.send), false
 	}
 	// A sort menu or a filter answers with a new page, as a link does.
 	in.provedBy = reactions{navigation: e.alone && e.plan.Kind != textKind}

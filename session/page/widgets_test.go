@@ -10,7 +10,7 @@ import (
 // Each of these is the least page that shows a fault which internal/dev/widgets or internal/dev/pagegen found.
 var widgetScenarios = []func(*scene){
 	widgetsThatAnswerLater, labelWithoutItsControl, coverOverAForeignFrame, guardBetweenFrames, frameWiderThanItsScroller, scaledScroller,
-	buttonDrawnByItsLabel, editorPlaceholders, editorThatMergesEnters, codeEditor, closedComponentDialog, swipeBesideAnArrow,
+	buttonDrawnByItsLabel, editorPlaceholders, editorThatMergesEnters, codeEditor, editorBehindATextarea, closedComponentDialog, swipeBesideAnArrow,
 }
 
 func widgetsThatAnswerLater(s *scene) {
@@ -85,6 +85,22 @@ func buttonDrawnByItsLabel(s *scene) {
 	s.has(s.outline(), `button "Fruit"`)
 	s.ok(s.Click(s.ctx, page.Role("button", "Fruit")))
 	s.is("log", `["open"]`)
+}
+
+func editorBehindATextarea(s *scene) {
+	const cover = `<div style="position:absolute;inset:0">Drawn</div></div>`
+	s.open(`<div style="position:relative"><textarea id=keys aria-label=Source></textarea>` + cover +
+		`<div style="position:relative"><textarea id=plain aria-label=Note>old</textarea>` + cover + `<script>
+		var model="old",all,put=(text,event)=>{event.preventDefault();keys.value=model=all?text:text+model;all=false}
+		keys.onkeydown=e=>{if(e.ctrlKey&&e.key=="a"){all=true;e.preventDefault()}else if(e.key=="Backspace")put("",e)}
+		keys.onpaste=e=>e.clipboardData.getData("text/plain")&&put(e.clipboardData.getData("text/plain"),e)
+		keys.oninput=e=>put(e.data,e)</script>`)
+	for _, text := range []string{"", "new", "newer"} {
+		s.ok(s.Fill(s.ctx, page.Name("Source"), text))
+		s.is("model", `"`+text+`"`)
+	}
+	s.ok(s.Fill(s.ctx, page.Name("Note"), "typed"))
+	s.is("plain.value", `"typed"`)
 }
 
 func editorPlaceholders(s *scene) {

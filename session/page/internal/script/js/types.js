@@ -35,7 +35,7 @@
 
 /**
  * `input` is what the control still needs: "keys", "click", "script" or nothing.
- * @typedef {{ref: string, kind: string, input?: string, expect?: string, aim?: Aim, type?: string}} FieldPlan
+ * @typedef {{ref: string, kind: string, input?: string, expect?: string, aim?: Aim, type?: string, covered?: boolean}} FieldPlan
  */
 
 /** @typedef {{key: string, shiftKey?: boolean, ctrlKey?: boolean, altKey?: boolean, metaKey?: boolean}} Chord */

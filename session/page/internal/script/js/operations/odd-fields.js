@@ -117,6 +117,27 @@ const paste = async (el, value) => {
 /** @type {(target: Target, args: {value: string}) => Promise<boolean>} */
 export const pasteText = (target, { value }) => paste(findOne(target), value);
 
+/**
+ * Replaces the text of an editor for which the target, a textarea, only collects keys. Such an editor keeps a selection
+ * of its own, and shows that by taking the key for selecting all. Returns false, with nothing changed, if none does.
+ * @type {(target: Target, args: {value: string}) => Promise<boolean>}
+ */
+export const replaceBehind = async (target, { value }) => {
+  const el = findOne(target);
+  /** @type {(chord: Chord & {code: string, keyCode: number}) => boolean} */
+  const isTaken = (chord) => {
+    const init = { ...chord, which: chord.keyCode, bubbles: true, cancelable: true, composed: true };
+    const [down] = ["keydown", "keyup"].map((type) => el.dispatchEvent(new (windowOf(el).KeyboardEvent)(type, init)));
+    return !down;
+  };
+  // Command comes first, since on a Mac an editor takes Control+A for the start of the line.
+  if (!["metaKey", "ctrlKey"].some((modifier) => isTaken({ key: "a", code: "KeyA", keyCode: 65, [modifier]: true }))) return false;
+  running.acted = true;
+  await nextTask();
+  if (!(value ? await paste(el, value) : isTaken({ key: "Backspace", code: "Backspace", keyCode: 8 }))) await insertText(el, value);
+  return true;
+};
+
 /** @type {(el: El) => void} */
 export const selectEditor = (el) => {
   if (el.editContext) el.editContext.updateSelection(0, el.editContext.text.length);

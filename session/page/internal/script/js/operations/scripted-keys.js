@@ -2,8 +2,8 @@
 // and leaves out most of what a key does.
 
 import {
-  asElement, bySelector, closest, contains, describe, fail, findOne, focusedIn, is, isEditor, isField, isToggle, kindOf, modalOf, PICKED,
-  running, selectAll, styleOf, walk, windowOf,
+  asElement, bySelector, closest, contains, describe, eventually, fail, findOne, focusedIn, is, isEditor, isField, isToggle, kindOf, modalOf,
+  PICKED, running, selectAll, styleOf, walk, windowOf,
 } from "../lib/index.js";
 import { keyTaker } from "../lib/focus.js";
 import { nextTask } from "../lib/task.js";
@@ -146,7 +146,7 @@ const pressAll = async (target, { keys, ...modifiers }) => {
   if (target && !contains(focused(), findOne(target))) fail("element_not_focused", "it lost the focus", true);
   refuseInimitable(focused(), { key: keys[0], ...modifiers });
   running.acted = true;
-  for (const typed of keys) {
+  for (const [i, typed] of keys.entries()) {
     const key = modifiers.shiftKey && isCharacter(typed) ? typed.toUpperCase() : typed;
     const chord = { ...modifiers, key, shiftKey: modifiers.shiftKey || (isCharacter(key) && key !== key.toLowerCase()) };
     const pressed = focused();
@@ -154,6 +154,8 @@ const pressAll = async (target, { keys, ...modifiers }) => {
     const allowed = fireKey(pressed, "keydown", chord) && (!printable || fireKey(focused(), "keypress", chord));
     if (allowed) act(focused(), chord);
     await nextTask();
+    // An editor that draws itself later still has its old text selected, and the next key would take its elements out from under it.
+    if (!i && keys[1] && allowed && printable && pressed.isContentEditable) await eventually(500, () => /** @type {Selection} */ (windowOf(pressed).getSelection()).isCollapsed);
     if (fireKey(focused(), "keyup", chord) && allowed && key === " " && focused() === pressed && (isButton(pressed) || isToggle(pressed))) pressed.click();
   }
 };

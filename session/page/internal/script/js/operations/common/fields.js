@@ -16,11 +16,13 @@ export const prepareField = (target, args) => retrying(async () => {
   const el = controlOf(findOne(target, fits));
   if (!fits(el)) rare("failWrongKind")(el, target, args.kind);
   const kind = kindOf(el);
+  /** @type {FieldPlan} */
   const plan = { ref: refOf(el), kind, type: isField(el) ? el.type : el.editContext ? "context" : "editor" };
   if (kind !== "toggle") {
     await makeUsable(el).catch((/** @type {Failure} */ error) => {
       const widget = (error.code === "element_obscured" || (kind === "select" && error.code === "element_not_visible")) && !isDisabled(el) && rare("widgetOf")(el);
       if (!widget) throw error;
+      plan.covered = true;
       return makeUsable(widget);
     });
     if (kind === "text") return Object.assign(plan, prepareText(el, args));
