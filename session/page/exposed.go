@@ -88,8 +88,9 @@ func explainLoad(b *browser, what string, began time.Time, status loadStatus, er
 }
 
 // forBrowser has the page put the caller's origins into whatever it compares.
-func (s waitSpec) forBrowser(session *gateway.Session) waitSpec {
-	names := session.Names()
+func (s waitSpec) forBrowser(b *browser) waitSpec {
+	session := b.gateway()
+	names := namesToCompare(session.Names(), b.known.raw().URL)
 	if len(names) == 0 {
 		return s
 	}
@@ -102,15 +103,18 @@ func (s waitSpec) forBrowser(session *gateway.Session) waitSpec {
 	}
 	s.url = session.ToBrowser(s.url)
 	for i := range s.checks {
-		s.checks[i].Names = namesToCompare(names)
+		s.checks[i].Names = names
 	}
 	return s
 }
 
 // namesToCompare gives the ways in which a page may hold each origin, each with the caller's.
-func namesToCompare(origins [][2]string) (pairs [][2]string) {
+func namesToCompare(origins [][2]string, here string) (pairs [][2]string) {
 	const latest = 8 // A long suite shows one browser many servers.
-	for _, o := range origins[max(0, len(origins)-latest):] {
+	for i, o := range origins {
+		if i < len(origins)-latest && !strings.HasPrefix(here, o[1]) {
+			continue
+		}
 		_, shownHost, _ := strings.Cut(o[0], "://")
 		_, realHost, _ := strings.Cut(o[1], "://")
 		pairs = append(pairs, o, [2]string{url.QueryEscape(o[0]), url.QueryEscape(o[1])}, [2]string{shownHost, realHost})
@@ -118,7 +122,7 @@ func namesToCompare(origins [][2]string) (pairs [][2]string) {
 	return pairs
 }
 
-// cookieForBrowser returns a cookie as the page at address must get it. Without an address it goes by its domain.
+// cookieForBrowser returns a cookie as the page at address must get it.
 func cookieForBrowser(session *gateway.Session, address string, cookie webdriver.Cookie) webdriver.Cookie {
 	name, domain, renamed := session.CookieForBrowser(address, cookie.Name, cookie.Domain)
 	if renamed {

@@ -52,7 +52,7 @@ func (p *Page) SaveStorage(ctx context.Context) (saved *Storage, err error) {
 		if site.Databases > 0 {
 			content.Gaps = []string{"the site's IndexedDB was not saved"}
 		}
-		if content.Cookies, err = p.cookieJar(b).list(ctx); err != nil {
+		if content.Cookies, err = p.cookieJar(b, origin).list(ctx); err != nil {
 			return err
 		}
 		if b.platform.cookiesByScript {
@@ -88,7 +88,7 @@ func (p *Page) LoadStorage(ctx context.Context, saved *Storage) (restored Storag
 	}
 	restored = StorageSummary{Origin: content.Origin, Gaps: slices.Clone(content.Gaps)}
 	err = p.act(ctx, func(ctx context.Context, b *browser) error {
-		jar, items := p.cookieJar(b), len(content.Local)+len(content.Session)
+		jar, items := p.cookieJar(b, content.Origin), len(content.Local)+len(content.Session)
 		var back string
 		if _, anywhere := jar.(browserJar); items > 0 || !anywhere {
 			if back, err = enterSite(ctx, b, content.Origin); err != nil {

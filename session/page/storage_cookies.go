@@ -32,9 +32,10 @@ const (
 	cookieForeign cookieOutcome = "not restored, as this browser takes only the cookies of the saved site"
 )
 
-func (p *Page) cookieJar(b *browser) cookieJar {
+// cookieJar returns the way to the cookies of origin's login.
+func (p *Page) cookieJar(b *browser, origin string) cookieJar {
 	if link := p.monitor.liveLink(); link != nil && !b.platform.cookiesByScript {
-		return browserJar{link, b.known, b.gateway()}
+		return browserJar{link, b.known, b.gateway(), origin}
 	}
 	return pageJar{b}
 }
@@ -44,6 +45,7 @@ type browserJar struct {
 	link    *eventLink
 	known   *known
 	gateway *gateway.Session
+	origin  string
 }
 
 type bidiCookie struct {
@@ -77,11 +79,11 @@ func (j browserJar) list(ctx context.Context) ([]webdriver.Cookie, error) {
 			SameSite: sameSiteOfBiDi[c.SameSite], Expiry: max(c.Expiry, 0),
 		}
 	}
-	return cookiesForCaller(j.gateway, j.known.raw().URL, cookies), nil
+	return cookiesForCaller(j.gateway, j.origin, cookies), nil
 }
 
 func (j browserJar) add(ctx context.Context, cookie webdriver.Cookie) (cookieOutcome, error) {
-	cookie = cookieForBrowser(j.gateway, "", settable(cookie))
+	cookie = cookieForBrowser(j.gateway, j.origin, settable(cookie))
 	c := bidiCookie{
 		Name: cookie.Name, Domain: cookie.Domain, Path: cookie.Path, HTTPOnly: cookie.HTTPOnly, Secure: cookie.Secure,
 		SameSite: strings.ToLower(cookie.SameSite), Expiry: cookie.Expiry,

@@ -137,7 +137,7 @@ func (s waitSpec) call(target Target, args waitArgs, result *waitResult) script.
 }
 
 func (s waitSpec) opening(b *browser, target Target) opening {
-	s = s.forBrowser(b.gateway())
+	s = s.forBrowser(b)
 	aboutTop := s.url != "" || slices.ContainsFunc(s.checks, check.ofTop)
 	if s.script != "" || (aboutTop && b.scripts.MayBeInFrame(target.script())) { // The one needs a script to itself, and the other two calls.
 		return opening{}
@@ -146,7 +146,7 @@ func (s waitSpec) opening(b *browser, target Target) opening {
 }
 
 func (s waitSpec) await(ctx context.Context, b *browser, target Target) ([]Node, error) {
-	s = s.forBrowser(b.gateway())
+	s = s.forBrowser(b)
 	args := waitArgs{s.state, s.text, s.url, s.checks}
 	if b.scripts.MayBeInFrame(target.script()) {
 		// A frame cannot see the page's address and title.

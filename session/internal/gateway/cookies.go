@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -59,21 +60,24 @@ func (o *origin) domainForBrowser(domain string) string {
 }
 
 // CookieForBrowser returns the name and domain under which the browser keeps a
-// cookie of the page at address, or of any exposed host if that is "". If renamed
-// is set, it can be neither Secure nor SameSite=None.
+// cookie of the page at address, or one whose domain is another exposed host's.
+// If renamed is set, it can be neither Secure nor SameSite=None.
 func (s *Session) CookieForBrowser(address, name, domain string) (shownName, shownDomain string, renamed bool) {
-	o := s.originOf(address)
-	if s != nil && address == "" && domain != "" {
-		for _, each := range s.names.Load().origins {
-			if each.renamed() && each.domainForBrowser(domain) != domain {
-				o = each
-			}
+	if s == nil {
+		return name, domain, false
+	}
+	o, origins := s.originOf(address), s.names.Load().origins
+	owns := func(o *origin) bool { return strings.HasSuffix("."+o.real.Hostname(), "."+strings.Trim(domain, ".[]")) }
+	if domain != "" && (o == nil || !owns(o)) {
+		// A local browser may well know that host by its own name.
+		if i := slices.IndexFunc(origins, owns); i >= 0 && s.gateway.opts.Mode != Local {
+			o = origins[i]
 		}
 	}
 	if o == nil || !o.renamed() {
 		return name, domain, false
 	}
-	if shownDomain = o.domainForBrowser(domain); address == "" && shownDomain == "" {
+	if shownDomain = o.domainForBrowser(domain); shownDomain == "" && domain != "" {
 		shownDomain = o.shown.Hostname()
 	}
 	return secureName.ReplaceAllString(name, disguise+"$1"), shownDomain, true

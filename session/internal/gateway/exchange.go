@@ -118,7 +118,7 @@ func holdBody(r *http.Request) (body []byte, held bool) {
 
 // prepareRequest makes the request that the application would have got from a browser beside it.
 func (x *exchange) prepareRequest(proxied *httputil.ProxyRequest) {
-	keepAsSent(proxied)
+	x.session.gateway.outside.keepAsSent(proxied)
 	r := proxied.Out
 	r.URL.Scheme, r.URL.Host, r.Host = x.real.Scheme, x.real.Host, x.real.Host
 	// What is compressed can be neither recorded nor translated. The transport asks for gzip, and undoes it.

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
 )
@@ -22,6 +23,7 @@ func (s *Session) listenFor(o *origin) error {
 	}
 	o.shown = &url.URL{Scheme: "http", Host: listener.Addr().String()}
 	o.server = newServer(s.alive, http.HandlerFunc(o.serveLAN))
+	o.server.ReadHeaderTimeout = time.Minute // Anyone on the network can connect.
 	go func() { _ = o.server.Serve(listener) }()
 	return nil
 }

@@ -70,14 +70,12 @@ func newNames(origins []*origin) *names {
 	// A script may join its own host name and a neighbour's port. These come
 	// first, as the earlier of two matches wins.
 	var neighbours []string
-	for _, o := range origins {
-		for _, other := range origins {
-			if o.domain != "" && o.domain == other.domain && other.real.Port() != "" {
-				joined := o.shown.Host + ":" + other.real.Port()
+	latest := origins[max(0, len(origins)-maxNeighbours):]
+	for _, o := range latest {
+		for _, other := range latest {
+			if joined := o.shown.Host + ":" + other.real.Port(); o.domain != "" && o.domain == other.domain && other.real.Port() != "" {
 				n.byShown[joined] = other
-				if len(origins) <= maxNeighbours {
-					neighbours = append(neighbours, "http://"+joined, other.real.String(), joined, other.real.Host)
-				}
+				neighbours = append(neighbours, "http://"+joined, other.real.String(), joined, other.real.Host)
 			}
 		}
 	}
@@ -85,7 +83,7 @@ func newNames(origins []*origin) *names {
 	return n
 }
 
-// maxNeighbours keeps the replacer small for a browser that a long suite has shown many servers.
+// maxNeighbours keeps the index small for a browser that a long suite has shown many servers.
 const maxNeighbours = 16
 
 func escapeSlashes(text string) string { return strings.ReplaceAll(text, "/", `\/`) }

@@ -147,7 +147,7 @@ func (o *outside) forward(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	proxy := newReverseProxy(w, o.transport, o.fail)
-	proxy.Rewrite = keepAsSent
+	proxy.Rewrite = o.keepAsSent
 	proxy.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), passageKey{}, p)))
 }
 
@@ -169,8 +169,16 @@ func newReverseProxy(w http.ResponseWriter, transport http.RoundTripper, fail fu
 	return &httputil.ReverseProxy{Transport: transport, ErrorHandler: fail, FlushInterval: -1, BufferPool: copyBuffers{}, ErrorLog: silent}
 }
 
-// keepAsSent restores the parts of a query that net/url cannot parse.
-func keepAsSent(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery }
+// keepAsSent restores what [httputil.ReverseProxy] drops: the parts of a query that
+// net/url cannot parse, and forwarding headers, unless a tunnel may have added them.
+func (o *outside) keepAsSent(r *httputil.ProxyRequest) {
+	r.Out.URL.RawQuery = r.In.URL.RawQuery
+	for name, values := range r.In.Header {
+		if o.opts.Mode == Local && (name == "Forwarded" || strings.HasPrefix(name, "X-Forwarded-")) {
+			r.Out.Header[name] = slices.Clone(values)
+		}
+	}
+}
 
 // reserved are the ranges that [netip.Addr] counts as global and that are not the
 // public internet, or that carry an IPv4 address which may be a private one.

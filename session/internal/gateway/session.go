@@ -120,7 +120,8 @@ func isWeb(u *url.URL) bool {
 	return (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" && authorityLength([]byte(u.Host)) == len(u.Host) && err == nil && port > 0
 }
 
-// Expose lets the browser reach origins from now on. Exposing one again changes nothing.
+// Expose lets the browser reach origins from now on. One that is exposed again
+// keeps its name, and becomes the latest, which counts when a port has changed its scheme.
 func (s *Session) Expose(origins ...string) error {
 	if err := Check(origins...); err != nil {
 		return err
@@ -136,14 +137,17 @@ func (s *Session) Expose(origins ...string) error {
 	for _, text := range origins {
 		real, _ := parseOrigin(text)
 		known := s.names.Load()
-		if known.byReal[real.String()] != nil {
-			continue
+		o := known.byReal[real.String()]
+		if o == nil {
+			var err error
+			if o, err = s.newOrigin(real); err != nil {
+				return err
+			}
 		}
-		o, err := s.newOrigin(real)
-		if err != nil {
-			return err
+		if last := len(known.origins) - 1; last < 0 || known.origins[last] != o {
+			others := slices.DeleteFunc(slices.Clone(known.origins), func(each *origin) bool { return each == o })
+			s.names.Store(newNames(append(others, o)))
 		}
-		s.names.Store(newNames(append(known.origins[:len(known.origins):len(known.origins)], o)))
 	}
 	return nil
 }
