@@ -113,9 +113,9 @@ func (l *Logs) message(entry logEntry) (message traffic.Message, ok bool) {
 		}
 	} else if parts := chromeMessage.FindStringSubmatch(entry.Message); parts != nil {
 		line, _ := strconv.Atoi(parts[2])
-		message.URL, message.Line, message.Text = parts[1], line+1, strings.TrimPrefix(parts[3], "Uncaught ")
-		if entry.Source == "" { // Appium drops it.
-			entry.Source = chromeSource(parts[2], parts[3])
+		message.URL, message.Line, message.Text = parts[1], line+1, strings.TrimPrefix(strings.TrimPrefix(parts[3], "Uncaught "), "(in promise) ")
+		if entry.Source == "javascript" && message.Text == parts[3] { // a remark of the browser's own
+			return message, false
 		}
 		if entry.Source == "console-api" {
 			message.Text = quotedWord.ReplaceAllStringFunc(parts[3], unquote)
@@ -124,16 +124,6 @@ func (l *Logs) message(entry logEntry) (message traffic.Message, ok bool) {
 	message.TimestampMillis, message.Level = int64(entry.Timestamp), cmp.Or(logLevels[strings.ToLower(entry.Level)], "info")
 	message.Source, ok = logSources[entry.Source]
 	return message, ok
-}
-
-func chromeSource(line, text string) string {
-	switch {
-	case strings.HasPrefix(text, "Uncaught "):
-		return "javascript"
-	case line == "":
-		return "network"
-	}
-	return "console-api"
 }
 
 func unquote(word string) string {
