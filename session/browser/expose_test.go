@@ -22,6 +22,7 @@ import (
 	"github.com/horizon-browser/sdk/session/page"
 	"github.com/horizon-browser/sdk/webdriver"
 	"github.com/horizon-browser/sdk/webdriver/launch"
+	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
 )
 
 type opener func(t *testing.T, origins ...string) *page.Page
@@ -54,10 +55,15 @@ func openAsPhone(engine browsertest.Engine, platform string, mode gateway.Mode, 
 		if err != nil {
 			t.Fatal(err)
 		}
-		if mode == gateway.Proxy {
-			caps = webdriver.Capabilities{"proxy": map[string]string{"proxyType": "manual", "httpProxy": g.Addr(), "sslProxy": g.Addr()}}
+		var session *webdriver.Session
+		switch {
+		case mode == gateway.LAN:
+			session, _ = browsertest.OpenWith(t, engine, caps)
+		case engine == browsertest.WebKit:
+			session, _ = browsertest.OpenWith(t, engine, webdriver.Capabilities{"proxy": map[string]string{"proxyType": "manual", "httpProxy": g.Addr()}})
+		default:
+			session = browsertest.NewSession(t, browsertest.HubBehind(t, engine, g.Addr(), webdrivertest.Options{}), caps)
 		}
-		session, _ := browsertest.OpenWith(t, engine, caps)
 		driver := struct {
 			page.Driver
 			gateway.Handle
@@ -72,7 +78,7 @@ func TestExposed(t *testing.T) {
 	if testenv.All() {
 		openers["firefox"] = openLocally(launch.Firefox)
 		openers["webkit"] = openAsPhone(browsertest.WebKit, "", gateway.Proxy, nil)
-		openers["ios"] = openAsPhone(browsertest.AppiumIOS, "iOS", gateway.LAN, nil)
+		openers["ios"] = openAsPhone(browsertest.AppiumIOS, "iOS", gateway.Proxy, nil)
 		openers["android"] = openAsPhone(browsertest.AppiumAndroid, "Android", gateway.LAN, nil)
 	}
 	for name, open := range openers {
@@ -176,6 +182,7 @@ func (r exposedRig) sent(address string) []string {
 }
 
 func (r exposedRig) cookies() {
+	defer func() { r.ok(r.ClearCookies(r.ctx)) }()
 	r.open(r.app.URL + "/home")
 	r.fetch(`api + "/data"`)
 	r.same("the API's cookie in the page", r.eval(`document.cookie.includes("csrf=7")`), "true")
@@ -206,7 +213,6 @@ func (r exposedRig) cookies() {
 	r.open(r.app.URL + "/other")
 	r.same("after loading", r.sent(r.app.URL), want)
 	r.same("the stored link", r.eval(`localStorage.back.startsWith(location.origin)`), "true")
-	r.ok(r.ClearCookies(r.ctx))
 }
 
 func (r exposedRig) tls() {

@@ -169,7 +169,7 @@ func TestAppiumIOS(t *testing.T) {
 			r.shows("location.hostname", `"localhost"`)
 
 			r.send("DELETE ", "")
-			newRig(t, newSession(t, hub, nil)).shows("[innerWidth, seen.length]", "[393,0]")
+			newRig(t, NewSession(t, hub, nil)).shows("[innerWidth, seen.length]", "[393,0]")
 		})
 	}
 }
@@ -202,5 +202,5 @@ func TestAppiumAndroid(t *testing.T) {
 	r.screenshotIs(2268, 798)
 
 	r.send("DELETE ", "")
-	newRig(t, newSession(t, hub, nil)).shows("[innerWidth, seen.length]", "[411,0]")
+	newRig(t, NewSession(t, hub, nil)).shows("[innerWidth, seen.length]", "[411,0]")
 }

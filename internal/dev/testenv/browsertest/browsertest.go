@@ -55,10 +55,11 @@ func Open(t testing.TB, engine Engine) (*webdriver.Session, *webdrivertest.Hub) 
 func OpenWith(t testing.TB, engine Engine, extra webdriver.Capabilities) (*webdriver.Session, *webdrivertest.Hub) {
 	t.Helper()
 	hub := Hub(t, engine, webdrivertest.Options{})
-	return newSession(t, hub, extra), hub
+	return NewSession(t, hub, extra), hub
 }
 
-func newSession(t testing.TB, hub *webdrivertest.Hub, extra webdriver.Capabilities) *webdriver.Session {
+// NewSession starts a browser behind hub, with capabilities that may be nil.
+func NewSession(t testing.TB, hub *webdrivertest.Hub, extra webdriver.Capabilities) *webdriver.Session {
 	t.Helper()
 	client, err := webdriver.NewRemote(hub.URL, webdriver.Options{TLS: hub.TLSConfig()})
 	if err != nil {
