@@ -14,8 +14,9 @@ type news struct {
 	URL   *string `json:"url,omitempty"`
 	Title *string `json:"title,omitempty"`
 	// TabID is the tab that commands now go to.
-	TabID         string `json:"tab_id,omitempty"`
-	ConsoleErrors int    `json:"console_errors,omitempty"`
+	TabID          string `json:"tab_id,omitempty"`
+	ConsoleErrors  int    `json:"console_errors,omitempty"`
+	FailedRequests int    `json:"failed_requests,omitempty"`
 }
 
 // heard holds what a caller last heard of each panel. News is measured from there,
@@ -63,6 +64,7 @@ func (c *call) news(now page.State) (n news) {
 			n.TabID = now.Tab
 		}
 		n.ConsoleErrors = max(0, now.ConsoleErrors-last.ConsoleErrors)
+		n.FailedRequests = max(0, now.FailedRequests-last.FailedRequests)
 		*last = now
 	})
 	return n

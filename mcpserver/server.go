@@ -89,7 +89,7 @@ func newToolset(host *panel.Host, opts Options) *toolset {
 }
 
 func (ts *toolset) addTo(server *mcp.Server) {
-	for _, t := range slices.Concat(ts.panelTools(), pageTools(), actionTools(), []tool{batchTool()}, windowTools(), fileTools(), captureTools(), providerTools()) {
+	for _, t := range slices.Concat(ts.panelTools(), pageTools(), actionTools(), []tool{batchTool()}, windowTools(), fileTools(), captureTools(), routeTools(), providerTools()) {
 		server.AddTool(t.Tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return ts.handle(ctx, t, req), nil
 		})

@@ -1,8 +1,11 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"reflect"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/horizon-browser/sdk/mcpserver/panel"
@@ -12,16 +15,17 @@ import (
 
 func captureTools() []tool {
 	return []tool{
-		define("network", adds, "Start, inspect or stop a capture of a local browser's traffic. Start it before you navigate; "+
-			"read it with browser_network_watch. The options are for start.", network),
+		define("network", adds, "recent lists the latest requests, and needs no capture. start one before you navigate, "+
+			"read it with browser_network_watch, save it with har.", network),
 		define("network_watch", readsWorld, "Read a capture's records after a cursor, waiting for the first.", watchNetwork),
-		define("console", readsWorld, "Read a local browser's console messages and errors.", console),
+		define("console", readsWorld, "Read console messages and errors.", console),
 	}
 }
 
 type networkArguments struct {
 	timed
-	Operation string `json:"operation" required:"" enum:"start status stop"`
+	Operation  string `json:"operation" required:"" enum:"start status stop recent har"`
+	OnlyFailed bool   `json:"only_failed"`
 	captureArguments
 }
 
@@ -45,8 +49,14 @@ func (in captureArguments) options() page.CaptureOptions {
 }
 
 func (in *networkArguments) check() error {
+	options := in.options()
+	if in.Operation == "recent" {
+		options.URLPatterns = nil
+	}
 	switch {
-	case in.Operation != "start" && !reflect.ValueOf(in.options()).IsZero():
+	case in.Operation != "recent" && in.OnlyFailed:
+		return invalid("only_failed is for recent")
+	case in.Operation != "start" && !reflect.ValueOf(options).IsZero():
 		return invalid("%s takes no capture options", in.Operation)
 	case in.IncludeHTTPBodies && !in.IncludeHTTP:
 		return invalid("include_http_bodies needs include_http")
@@ -54,26 +64,40 @@ func (in *networkArguments) check() error {
 	return nil
 }
 
-type captured struct {
+// networkResult has either a capture's status or the recent requests.
+type networkResult struct {
 	*receipt
-	page.CaptureStatus
-	NextStep string `json:"next_step"`
+	*page.CaptureStatus
+	NextStep string         `json:"next_step,omitempty"`
+	HARPath  string         `json:"har_path,omitempty"`
+	Requests []page.Request `json:"requests,omitzero"`
 }
 
-func network(c *call, in networkArguments) (captured, error) {
-	out := captured{receipt: &c.receipt, NextStep: "Read the records with browser_network_watch, or from the file at path."}
+func network(c *call, in networkArguments) (networkResult, error) {
+	out := networkResult{receipt: &c.receipt}
 	action := panel.Action{Type: "network", Operation: in.Operation, URLFilterCount: len(in.URLPatterns)}
 	err := c.act(in.timed, action, func(ctx context.Context, b *browser.Browser) (err error) {
+		var status page.CaptureStatus
 		switch in.Operation {
+		case "recent":
+			out.Requests, err = b.RecentRequests(ctx, page.RequestOptions{MaxRequests: cmp.Or(c.pageSize(0), 100), OnlyFailed: in.OnlyFailed, URLPatterns: in.URLPatterns})
+			return err
+		case "har":
+			out.HARPath, err = b.ExportHAR(ctx)
+			return err
 		case "start":
-			out.CaptureStatus, err = b.StartCapture(ctx, in.options())
+			status, err = b.StartCapture(ctx, in.options())
 		case "stop":
-			out.CaptureStatus, err = b.StopCapture(ctx)
+			status, err = b.StopCapture(ctx)
 		default:
-			out.CaptureStatus, err = b.CaptureStatus(ctx)
+			status, err = b.CaptureStatus(ctx)
 		}
+		out.CaptureStatus, out.NextStep = &status, "Read the records with browser_network_watch, or from the file at path."
 		return err
 	})
+	slices.Reverse(out.Requests) // It is the oldest that go.
+	fit(c, &out.Requests)
+	slices.Reverse(out.Requests)
 	return out, err
 }
 
@@ -106,7 +130,22 @@ func watchNetwork(c *call, in watchArguments) (watched, error) {
 		})
 		return err
 	})
+	if fit(c, &out.Records) {
+		out.NextSequence = out.Records[len(out.Records)-1].Sequence
+	}
+	if !c.isPlan && len(out.Records) == 1 && shortenPayload(&out.Records[0]) {
+		out.ReturnedPayloadsTruncated = 1
+	}
 	return out, err
+}
+
+// shortenPayload makes one record fit what an agent is given, and reports whether it had to.
+func shortenPayload(r *page.CaptureRecord) (cut bool) {
+	for encoded, _ := encode(r); len(encoded) > agentValueBytes && r.Payload != ""; encoded, _ = encode(r) {
+		keep := len(r.Payload) * (agentValueBytes - 1000) / len(encoded) &^ 3 // Whole groups of Base64 still decode.
+		r.Payload, r.Truncated, cut = strings.ToValidUTF8(r.Payload[:keep], ""), true, true
+	}
+	return cut
 }
 
 type consoleArguments struct {

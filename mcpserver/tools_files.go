@@ -21,7 +21,7 @@ import (
 
 func fileTools() []tool {
 	return []tool{
-		define("downloads", readsWorld, "List a local browser's downloads.", downloads),
+		define("downloads", readsWorld, "List the browser's downloads.", downloads),
 		define("storage", destructive, "Save the page's login (cookies and storage) to a file in the working directory, or load one; then navigate. reset clears it, and the tabs.", storage),
 	}
 }

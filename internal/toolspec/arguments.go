@@ -33,14 +33,14 @@ const (
 )
 
 var kinds = byName(map[Kind]string{
-	Typed:   "value values becomes",
-	Address: "url",
+	Typed:   "value values becomes password",
+	Address: "url origin",
 	Key:     "key",
 	Nested:  "fields steps within to mask",
 	Handle:  "panel_id ref tab_id action_id capture_id cursor resume_request_id after_event_id after_sequence reference",
 	Plain: `action operation state wait format level direction orientation result role backend target provider secret files event_kinds
 		observe submit visible allow_additional from_start reset copy_to_clipboard full_page
-		include_http include_http_bodies include_websocket include_sent include_received include_payload
+		include_http include_http_bodies include_websocket include_sent include_received include_payload only_failed status delay_millis abort
 		nth partial button modifiers at scale checked enabled in_viewport
 		latitude longitude color_scheme locale time_zone path
 		count delta_x delta_y width height offset limit timeout_millis wait_millis poll_millis

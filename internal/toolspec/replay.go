@@ -7,7 +7,7 @@ import "slices"
 func Replayed(tool, operation string) bool {
 	switch tool {
 	case "browser_create", "browser_close", "browser_navigate", "browser_act", "browser_fill_form", "browser_wait",
-		"browser_evaluate", "browser_dialog", "browser_orientation", "browser_resize", "browser_storage":
+		"browser_evaluate", "browser_dialog", "browser_orientation", "browser_resize", "browser_storage", "browser_route", "browser_http_auth":
 		return true
 	case "browser_tabs":
 		return operation != "" && operation != "list"

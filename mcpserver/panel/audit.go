@@ -25,6 +25,8 @@ type Action struct {
 	// To is the target of a drag's end.
 	To                   string   `json:"to,omitempty"`
 	Operation            string   `json:"operation,omitempty"`
+	Origin               string   `json:"origin,omitempty"`
+	UsernameCharacters   int      `json:"username_characters,omitempty"`
 	Backend              string   `json:"backend,omitempty"`
 	RemoteTarget         string   `json:"remote_target,omitempty"`
 	Orientation          string   `json:"orientation,omitempty"`
