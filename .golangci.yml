@@ -62,6 +62,8 @@ linters:
             - { pkg: github.com/horizon-browser/sdk/mcpserver$, desc: MCP starts at mcpserver }
         plan:
           files: ["${base-path}/plan/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/horizon-browser/sdk/session/trace] # plain data
           deny:
             - { pkg: github.com/horizon-browser/sdk/session, desc: a plan knows only an MCP client }
             - { pkg: github.com/horizon-browser/sdk/webdriver, desc: a plan knows only an MCP client }

@@ -78,6 +78,9 @@ func (c *call) failure(err error) *mcp.CallToolResult {
 		message = own + ": " + message
 	}
 	message = c.host.Mask(message)
+	if t := c.trace; t != nil && t.asked && t.tracer != nil { // It goes into the client's reports.
+		message = t.tracer.Mask(message)
+	}
 	if next := nextSteps[code]; next != "" {
 		message = strings.TrimSuffix(message, ".") + ". " + next
 	}

@@ -97,11 +97,14 @@ type call struct {
 	inBatch  bool
 	sharedBy int
 	explain  func(error) error
+	// batchTrace takes the trace of a batch's step.
+	batchTrace *callTrace
 
 	// on is set once the call has found its panel, and receipt once it has started an action.
 	on      *panel.Panel
 	receipt receipt
 	stable  map[string]json.RawMessage
+	trace   *callTrace
 }
 
 // A receipt leads the result of each action.
@@ -133,6 +136,7 @@ func (c *call) invoke(ready prepared) *mcp.CallToolResult {
 	} else if ready.observes {
 		c.next = []page.Step{page.Changes(0, nil)}
 	}
+	c.trace = c.traceOf(c.request)
 	result, err := ready.run(c)
 	if err != nil && c.explain != nil {
 		err = c.explain(err)
@@ -140,6 +144,7 @@ func (c *call) invoke(ready prepared) *mcp.CallToolResult {
 	if err != nil {
 		result = c.failure(err)
 	}
+	c.endTrace(result, err)
 	if c.OnCall != nil && c.request.Params.Name != batchName {
 		structured, _ := result.StructuredContent.(json.RawMessage)
 		c.OnCall(Call{Tool: c.request.Params.Name, Arguments: maskJSON(c.request.Params.Arguments, c.maskPrivate), Result: structured, Failed: result.IsError, Stable: c.stable})
@@ -224,7 +229,7 @@ func (c *call) start(start starter, on timed, action panel.Action, do func(conte
 		c.beginHearing(b.State())
 		ctx, cancel := context.WithTimeout(ctx, c.limit(millis(on.TimeoutMillis)))
 		defer cancel()
-		return do(upcoming.With(ctx, c.next), b)
+		return c.trace.during(upcoming.With(ctx, c.next), b, do)
 	})
 	if opening { // only now, with the call in the queue, may the client's next one be let through
 		var patience time.Duration
@@ -254,5 +259,5 @@ func (c *call) endTurn() { <-c.turn }
 func (c *call) await(p *panel.Panel, started *panel.Call) error {
 	admitNextCall(c.ctx)
 	c.receipt = receipt{p.ID(), started.ID()}
-	return started.Wait()
+	return c.trace.settle(started.Wait())
 }

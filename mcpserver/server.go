@@ -14,6 +14,7 @@ import (
 
 	"github.com/horizon-browser/sdk/internal/toolspec"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
+	"github.com/horizon-browser/sdk/session/trace"
 )
 
 // Instructions returns what tells a model how the tools fit together, and that
@@ -43,6 +44,10 @@ type Options struct {
 	Unattended bool
 	// OnCall is told of each call after it ends. Calls may overlap.
 	OnCall func(Call)
+	// OnTrace is given each call's steps after it ends, and the page's scene if it
+	// failed; see [trace.Trace.Append]. Calls may overlap. Trace says what they hold.
+	OnTrace func(*trace.Trace)
+	Trace   trace.Options
 	// Version is the server's, as [Serve] tells its client.
 	Version string
 }

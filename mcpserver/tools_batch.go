@@ -176,7 +176,7 @@ func (c *call) runSteps(in batchArguments, out *batchResult) *mcp.CallToolResult
 func (c *call) part(request *mcp.CallToolRequest) *call {
 	request.Session = c.request.Session
 	request.Params.Meta = c.request.Params.Meta
-	return &call{toolset: c.toolset, ctx: c.ctx, request: request, started: c.started, isPlan: c.isPlan, inBatch: true, stable: map[string]json.RawMessage{}}
+	return &call{toolset: c.toolset, ctx: c.ctx, request: request, started: c.started, isPlan: c.isPlan, inBatch: true, batchTrace: c.trace, stable: map[string]json.RawMessage{}}
 }
 
 // observeBatch is a look like any other, so a person's takeover refuses it too.

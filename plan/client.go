@@ -20,6 +20,7 @@ type client struct {
 	session *mcp.ClientSession
 	tools   map[string]*jsonschema.Schema
 	slots   *slotWatch
+	traces  traceLine
 }
 
 func (r *Runner) dial(ctx context.Context, target string) (*client, error) {
@@ -35,6 +36,7 @@ func (r *Runner) dial(ctx context.Context, target string) (*client, error) {
 		return nil, err
 	}
 	c := &client{session: session, tools: map[string]*jsonschema.Schema{}, slots: slots}
+	c.traces.request.Options = r.Trace
 	for tool, err := range session.Tools(ctx, nil) {
 		if err != nil {
 			c.close(ctx)
@@ -75,10 +77,13 @@ func (c *client) checksCalls() bool {
 
 func (c *client) send(ctx context.Context, params *mcp.CallToolParams) (*mcp.CallToolResult, error) {
 	result, err := c.session.CallTool(ctx, params)
-	if err == nil && result.IsError {
-		err = failureOf(result)
+	if err != nil {
+		return nil, err
 	}
-	return result, err
+	if c.traces.hear(result); result.IsError {
+		return result, failureOf(result)
+	}
+	return result, nil
 }
 
 // call makes one call, once, and returns its structured content.
@@ -86,13 +91,14 @@ func (c *client) call(ctx context.Context, tool string, args arguments) (*node, 
 	return c.callWith(ctx, paramsOf(tool, args))
 }
 
-// callWatching is call for one that may wait for a slot, and tells of that
-// wait. If it fails while waiting, waiting says for what.
+// callWatching is call for a step, which is traced and may wait for a slot. It tells of
+// that wait. If it fails while waiting, waiting says for what.
 func (c *client) callWatching(ctx context.Context, tool string, args arguments, tell func(string), next ...toolspec.Next) (value *node, waiting, err error) {
 	params := paramsOf(tool, args)
 	if len(next) > 0 {
 		params.Meta = mcp.Meta{toolspec.NextKey: next}
 	}
+	c.traces.ask(params)
 	end := c.slots.begin(params, tell)
 	value, err = c.callWith(ctx, params)
 	return value, end(), err

@@ -149,6 +149,7 @@ func (j Jobs) Prune(cutoff time.Time) (removed []string, err error) {
 			err = errors.Join(err, os.RemoveAll(filepath.Join(parent, entry.Name())))
 		}
 	}
+	err = errors.Join(err, pruneSuites(parent, cutoff))
 	for _, state := range states {
 		dir := filepath.Join(parent, state.JobID)
 		if state.Status == Prepared || state.UpdatedAtMillis > cutoff.UnixMilli() || jobdir.InUse(dir) {

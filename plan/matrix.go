@@ -15,6 +15,8 @@ type Summary struct {
 	// order of the targets. One whose job could not be created has no JobID. A suite's
 	// browser that could not be released adds a failed report named "(release)".
 	Jobs []*Report `json:"jobs"`
+	// HTMLReport is the path of a page that leads to each job's own.
+	HTMLReport string `json:"html_report,omitempty"`
 }
 
 // RunMatrix runs a plan on all targets at once, as one job each. A failure on
@@ -36,5 +38,5 @@ func (r *Runner) RunMatrix(ctx context.Context, p *Plan, targets []string) (*Sum
 		})
 	}
 	group.Wait()
-	return summarize(outcomes)
+	return r.summarize(ctx, outcomes)
 }

@@ -27,6 +27,8 @@ func (x *run) lookFor(ctx context.Context, args arguments) (absent bool, waiting
 	if string(args["action"]) == `"set_files"` || string(args["state"]) == `"present"` {
 		look["state"] = quote("present") // a file input is usually hidden
 	}
+	x.client.traces.request.NoScene = true
+	defer func() { x.client.traces.request.NoScene = false }()
 	_, waiting, err = x.client.callWatching(ctx, "browser_wait", look, x.tell)
 	if errors.Is(err, errWaitTimeout) && ctx.Err() == nil {
 		return true, nil, nil

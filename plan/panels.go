@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -146,30 +144,4 @@ func (x *run) whereStopped() string {
 		return "stopped at " + stepLabel(x.next, x.plan.Steps[x.next].ID)
 	}
 	return "the plan did not pass"
-}
-
-// collectEvidence keeps what it can of the page on which a step failed.
-func (x *run) collectEvidence(actions, files context.Context, panelID string) {
-	ctx, cancel := context.WithTimeout(actions, evidenceTimeout)
-	defer cancel()
-	if panelID == "" && x.panels.unnamed {
-		panelID = x.askForPanel(ctx)
-	}
-	if panelID == "" {
-		return
-	}
-	var evidence Evidence
-	if x.client.takes("browser_snapshot", "format") {
-		snapshot, _ := x.client.call(ctx, "browser_snapshot", arguments{"panel_id": quote(panelID), "format": quote("outline")})
-		evidence.URL, evidence.Outline = snapshot.member("url").text(), snapshot.member("outline").text()
-	}
-	if x.client.tools["browser_screenshot"] != nil {
-		shot, _ := x.client.call(ctx, "browser_screenshot", arguments{"panel_id": quote(panelID)})
-		if png, err := os.ReadFile(shot.member("path").text()); err == nil && x.job.write(files, screenshotFile, png) == nil {
-			x.screenshot, evidence.Screenshot = png, filepath.Join(x.job.dir, screenshotFile)
-		}
-	}
-	if evidence != (Evidence{}) {
-		x.report.Evidence = &evidence
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/horizon-browser/sdk/internal/termtext"
+	"github.com/horizon-browser/sdk/session/trace"
 )
 
 // A Report is the outcome of a job. It never holds a step's arguments.
@@ -39,6 +40,9 @@ type Report struct {
 	Evidence      *Evidence `json:"evidence,omitempty"`
 	// HTMLReport is the path of the same report as a page.
 	HTMLReport string `json:"html_report,omitempty"`
+	// Device names the last browser that the job drove, and Dashboard is its session's page at the provider.
+	Device    string `json:"device,omitempty"`
+	Dashboard string `json:"dashboard,omitempty"`
 }
 
 // A StepResult is the outcome of one call.
@@ -54,6 +58,13 @@ type StepResult struct {
 	PassedOver bool `json:"passed_over,omitempty"`
 	// Source is the step's.
 	Source string `json:"source,omitempty"`
+	// Description is the step in words, and URL the page's after it, without its query.
+	Description string `json:"description,omitempty"`
+	URL         string `json:"url,omitempty"`
+	// Problems are the page's errors and failed requests that came during it.
+	Problems []trace.Problem `json:"problems,omitempty"`
+	// Pictures are the paths of those that explain its failure, such as a baseline and how the page differs.
+	Pictures []string `json:"pictures,omitempty"`
 }
 
 // A ProjectionResult describes the file that a [Projection] wrote.

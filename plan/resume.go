@@ -137,6 +137,7 @@ func (x *run) restoreResult(index int, step Step) (err error) {
 		return errors.New("a checkpoint holds the result of another step")
 	}
 	x.report.Steps = append(x.report.Steps, result)
+	x.trace.Add(result.traced())
 	x.scope.results[step.ID], err = parseNode(result.Result)
 	return err
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/grace"
+	"github.com/horizon-browser/sdk/session/trace"
 )
 
 // run is one attempt at a job: its first, or a resume.
@@ -32,8 +33,9 @@ type run struct {
 	start  time.Time
 	// keepsPanels leaves their release to a [Series].
 	keepsPanels bool
-	// screenshot is the PNG of report.Evidence.
-	screenshot []byte
+	trace       trace.Trace
+	// stepFailure is the part of the job's error that a step of the trace shows.
+	stepFailure string
 }
 
 func (r *Runner) newRun(p *Plan, target string) *run {
@@ -72,8 +74,7 @@ func (x *run) step(actions, files context.Context) error {
 	label := step.label(index)
 	args, err := x.scope.arguments(step)
 	if err != nil {
-		x.record(StepResult{ID: step.ID, Tool: step.Tool, Source: step.Source, Error: err.Error()})
-		return fault.Errorf(ErrStepFailed, "%s was not called: %w", label, err)
+		return x.fail(files, StepResult{ID: step.ID, Tool: step.Tool, Source: step.Source}, label+" was not called", err)
 	}
 	x.completeArguments(step, args)
 	if err := x.job.intend(files, step); err != nil {
@@ -98,11 +99,10 @@ func (x *run) step(actions, files context.Context) error {
 		return fmt.Errorf("%w during %s, which may still have run", stopReason(actions, nil), label)
 	}
 	if err != nil {
-		result.Error = err.Error()
-		x.record(result)
-		x.collectEvidence(actions, files, args.panelID())
-		return fault.Errorf(ErrStepFailed, "%s: %w", label, err)
+		defer x.collectEvidence(actions, files, args.panelID())
+		return x.fail(files, result, label, err)
 	}
+	x.traceStep(files, &result)
 	result.Result = value.raw
 	x.scope.results[step.ID] = value
 	x.panels.note(step.Tool, args.panelID(), value)
@@ -116,6 +116,16 @@ func (x *run) step(actions, files context.Context) error {
 		return fmt.Errorf("%s ran, but: %w", label, err)
 	}
 	return nil
+}
+
+// fail records a step that failed, and returns the job's error.
+func (x *run) fail(files context.Context, result StepResult, label string, err error) error {
+	result.Error = err.Error()
+	x.traceStep(files, &result)
+	x.record(result)
+	err = fault.Errorf(ErrStepFailed, "%s: %w", label, err)
+	x.stepFailure = err.Error()
+	return err
 }
 
 // call makes the step's call, unless it marks the result as passed over.
@@ -200,8 +210,8 @@ func (x *run) save(files context.Context, outcome error) error {
 func (x *run) saveOnce(files context.Context, outcome error) error {
 	x.describe(outcome)
 	x.report.HTMLReport, x.job.state.ReportFile = "", reportFile
-	var page, report bytes.Buffer
-	if x.report.writeHTML(&page, x.screenshot) == nil && x.job.write(files, htmlFile, page.Bytes()) == nil {
+	var report bytes.Buffer
+	if page, err := x.page(); err == nil && x.job.write(files, htmlFile, page) == nil {
 		x.report.HTMLReport = filepath.Join(x.job.dir, htmlFile)
 	}
 	err := x.report.WriteJSON(&report)

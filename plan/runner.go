@@ -11,6 +11,7 @@ import (
 
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/grace"
+	"github.com/horizon-browser/sdk/session/trace"
 )
 
 const (
@@ -36,6 +37,8 @@ type Runner struct {
 	Timeout time.Duration
 	// Labels are saved in each job's [State], for the caller to read before a resume.
 	Labels map[string]string
+	// Trace says what each job's page holds beyond its steps.
+	Trace trace.Options
 	// OnEvent reports progress. It must not block, and jobs that run at once call it at once.
 	OnEvent func(Event)
 }

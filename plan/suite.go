@@ -155,7 +155,7 @@ func (r *Runner) RunSuite(ctx context.Context, suite Suite, targets []string) (*
 		})
 	}
 	group.Wait()
-	return summarize(slices.DeleteFunc(outcomes, func(o jobOutcome) bool { return o.report == nil }))
+	return r.summarize(ctx, slices.DeleteFunc(outcomes, func(o jobOutcome) bool { return o.report == nil }))
 }
 
 // vet refuses what would start only to fail. Any other failure is one job's, and its report will say so.
@@ -205,7 +205,7 @@ func outcomeOf(name, target string, report *Report, err error) jobOutcome {
 	return jobOutcome{report, err}
 }
 
-func summarize(outcomes []jobOutcome) (*Summary, error) {
+func (r *Runner) summarize(ctx context.Context, outcomes []jobOutcome) (*Summary, error) {
 	summary := &Summary{Version: formatVersion}
 	var failures []error
 	for _, o := range outcomes {
@@ -214,6 +214,6 @@ func summarize(outcomes []jobOutcome) (*Summary, error) {
 		}
 	}
 	summary.Failed = len(outcomes) - summary.Passed
-	summary.OK = summary.Failed == 0
+	summary.OK, summary.HTMLReport = summary.Failed == 0, r.Jobs.saveSuite(ctx, summary.Jobs)
 	return summary, errors.Join(failures...)
 }

@@ -25,6 +25,7 @@ type goalFlags struct {
 	hostFlags
 	timeout  timeoutFlag
 	savePlan savePlanFlag
+	trace    traceFlag
 	asJSON   bool
 }
 
@@ -89,10 +90,14 @@ func (a *app) goalRunner(cmd *cobra.Command) func(*cobra.Command, []string) erro
 	flags.add(cmd)
 	flags.timeout.add(cmd)
 	flags.savePlan.add(cmd)
+	flags.trace.add(cmd)
 	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print a goal's progress and outcome as JSON lines")
 	return a.withQueuedStderr(func(ctx context.Context, args []string) error {
 		if path := flags.savePlan.path; path != "" && mentions(args[0], filepath.Clean(path)) {
 			return fault.Errorf(errUsage, "the goal names %s, which --save-plan would overwrite; choose another file", path)
+		}
+		if err := flags.trace.parse(); err != nil {
+			return err
 		}
 		out := newQueuedWriter(a.stdout)
 		err := a.withHost(ctx, &flags.hostFlags, flags.savePlan.around(func(ctx context.Context, h *host, target string) error {
@@ -119,6 +124,7 @@ func mentions(text, name string) bool {
 func (f *goalFlags) options(h *host, target string, out *queuedWriter) goal.Options {
 	options := goal.Options{
 		Jobs: h.jobs(), Timeout: time.Duration(f.timeout), Backend: h.openedBackend, Target: target, Visible: f.visible,
+		Trace: h.traceTools(f.trace.Options),
 		Serve: func(_ context.Context, root string) (func(bool) error, error) {
 			_, err := h.listen(root, target) // if serving fails later, so does the agent
 			return h.closeAgentPanels, err
@@ -212,5 +218,9 @@ func (f *goalFlags) printOutcome(out *queuedWriter, r *goal.Report) {
 	}
 	if r.Path != "" && !f.ephemeral {
 		fmt.Fprintln(out, "Report:", r.Path)
+		fmt.Fprintln(out, "Steps:", r.HTMLReport)
+	}
+	if r.Dashboard != "" {
+		fmt.Fprintln(out, "Dashboard:", r.Dashboard)
 	}
 }

@@ -115,6 +115,10 @@ func jobRows(dir string, state *plan.State) [][]string {
 		add("May have run", intent.StepID+" ("+intent.Tool+")")
 	}
 	add("Error", state.Error)
+	if report, err := (plan.Jobs{}).Report(state.JobID); err == nil { // a goal's has the same two fields
+		add("Report", report.HTMLReport)
+		add("Dashboard", report.Dashboard)
+	}
 	return rows
 }
 

@@ -25,6 +25,7 @@ func (a *app) addPlanCommands(root *cobra.Command) {
 type jobFlags struct {
 	hostFlags
 	timeout       timeoutFlag
+	trace         traceFlag
 	output, junit string
 }
 
@@ -32,6 +33,7 @@ func (f *jobFlags) add(cmd *cobra.Command) {
 	f.hostFlags.add(cmd)
 	f.addConnect()
 	f.timeout.add(cmd)
+	f.trace.add(cmd)
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the report to this private `file` and not to stdout")
 	cmd.Flags().StringVar(&f.junit, "junit", "", "also write a JUnit XML report to this `file`")
 }
@@ -128,12 +130,16 @@ func (a *app) readPlans(ctx context.Context, paths, variables []string) (plan.Su
 
 // withRunner has closed the host, and so released every device, when it returns.
 func (a *app) withRunner(ctx context.Context, flags *jobFlags, use func(*host, *plan.Runner) error) error {
+	if err := flags.trace.parse(); err != nil {
+		return err
+	}
 	h, err := a.openHost(ctx, &flags.hostFlags)
 	if err != nil {
 		return err
 	}
 	runner := h.runner()
 	runner.Timeout, runner.Labels, runner.OnEvent = time.Duration(flags.timeout), flags.labels(h), a.showEvent
+	runner.Trace = flags.trace.Options
 	return errors.Join(use(h, runner), h.close())
 }
 
@@ -170,7 +176,8 @@ func (a *app) runPlan(ctx context.Context, flags *jobFlags, p *plan.Plan, path s
 		report  *plan.Report
 		summary *plan.Summary
 	)
-	name, targets := cmp.Or(p.Name, planName(path)), flags.targetsOrLocal()
+	p.Name = cmp.Or(p.Name, planName(path))
+	name, targets := p.Name, flags.targetsOrLocal()
 	err := a.withRunner(ctx, flags, func(h *host, runner *plan.Runner) (err error) {
 		end := h.showPlan(runner, name, p, targets...)
 		if len(targets) == 1 {
@@ -185,6 +192,7 @@ func (a *app) runPlan(ctx context.Context, flags *jobFlags, p *plan.Plan, path s
 	})
 	switch {
 	case summary != nil:
+		defer a.showSuitePage(summary, flags)
 		return errors.Join(err, deliver(ctx, a, flags, name, summary, summary.Jobs...))
 	case report != nil:
 		return errors.Join(err, deliver(ctx, a, flags, name, report, report))
@@ -224,6 +232,7 @@ func deliver[T any](ctx context.Context, a *app, flags *jobFlags, name string, d
 			line += "; report: " + report.HTMLReport
 		}
 		a.showEvent(plan.Event{Target: report.Target, Note: line})
+		a.showTrail(report)
 	}
 	return writeReports(ctx, a, flags, name, document, reports...)
 }
@@ -231,15 +240,18 @@ func deliver[T any](ctx context.Context, a *app, flags *jobFlags, name string, d
 // writeReports writes document, which is a report or a summary, and the JUnit file.
 // Stdout comes last, because a reader can block it.
 func writeReports[T any](ctx context.Context, a *app, flags *jobFlags, name string, document T, reports ...*plan.Report) error {
-	var text, junit bytes.Buffer
-	if err := errors.Join(printJSON(&text, document), plan.WriteJUnit(&junit, name, reports...)); err != nil {
+	var text bytes.Buffer
+	if err := printJSON(&text, document); err != nil {
 		return err
 	}
 	ctx, stop := grace.Extend(ctx)
 	defer stop()
 	err := grace.Do(ctx, func() (err error) {
 		if flags.junit != "" {
-			err = writeOutput(flags.junit, junit.Bytes())
+			var junit bytes.Buffer
+			if err = plan.WriteJUnit(&junit, name, withFilesBeside(flags.junit, reports)...); err == nil {
+				err = writeOutput(flags.junit, junit.Bytes())
+			}
 		}
 		if flags.output != "" && flags.output != "-" {
 			return errors.Join(err, writeOutput(flags.output, text.Bytes()))

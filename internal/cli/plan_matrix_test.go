@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"image/png"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -43,6 +44,8 @@ func TestAMatrixKeepsToTheQuotaAndMarksTheDashboard(t *testing.T) {
 		t.Errorf("%d sessions at once; %s", cloud.Hub.PeakSessions(), stdout)
 	}
 
+	wantAll(t, u.read(summary.HTMLReport), "3 runs passed", `"col">c<`, `href="`+summary.Jobs[2].JobID+`/report.html"`)
+
 	u.writePlan(open, `sold wait "selector":"h1","state":"visible","text":"Sold out","timeout_millis":1000`)
 	stdout, _ = u.run(1, "run", "plan.json", "--target=a")
 	report := decodeOutput[plan.Report](t, stdout)
@@ -55,6 +58,15 @@ func TestAMatrixKeepsToTheQuotaAndMarksTheDashboard(t *testing.T) {
 	if !strings.Contains(stdout, "Bought it.") || len(shop.Orders()) != 1 {
 		t.Errorf("a goal on a target made the orders %v; %s", shop.Orders(), stdout)
 	}
+
+	goalPage := captured(`Steps: (\S+)`, stdout)
+	if page := u.read(goalPage); strings.Contains(page, "Hidden Lane") {
+		t.Error("the goal's page shows the secret")
+	} else {
+		wantAll(t, page, "Passed", "Google Pixel 9", "The agent says: Bought it.", "with a secret")
+	}
+	fetched, _ := u.run(0, "jobs", "fetch", filepath.Base(filepath.Dir(goalPage)))
+	wantAll(t, u.read(strings.TrimSpace(fetched)), "a video")
 
 	var marks []string
 	for _, session := range cloud.Hub.Sessions() {

@@ -47,7 +47,11 @@ func (a *app) runSuite(ctx context.Context, flags *jobFlags, suite plan.Suite, p
 	if summary == nil {
 		return err
 	}
+	for _, report := range summary.Jobs {
+		a.showTrail(report)
+	}
 	a.showSummary(summary, flags)
+	a.showSuitePage(summary, flags)
 	return errors.Join(err, writeReports(ctx, a, flags, "suite", summary, summary.Jobs...))
 }
 

@@ -97,12 +97,15 @@ func (c jobConnection) Close() error {
 	return c.Conn.Close()
 }
 
+// maxResultBytes has room for a trace's pictures.
+const maxResultBytes = 128 << 20
+
 func connect(ctx context.Context, conn io.ReadWriteCloser) (*mcp.ClientSession, error) {
 	client := mcp.NewClient(&mcp.Implementation{Name: "horizon-browser-plan", Version: "1"}, &mcp.ClientOptions{
 		Capabilities:                &mcp.ClientCapabilities{Experimental: map[string]any{toolspec.PlanCapability: struct{}{}}},
 		ProgressNotificationHandler: toolspec.ProgressHandler(ctx),
 	})
-	session, err := client.Connect(ctx, &mcp.IOTransport{Reader: conn, Writer: conn}, nil)
+	session, err := client.Connect(ctx, &mcp.IOTransport{Reader: conn, Writer: conn, MaxLineLength: maxResultBytes}, nil)
 	if err != nil {
 		_ = conn.Close() // the first failure says more
 	}

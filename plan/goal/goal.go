@@ -25,6 +25,7 @@ import (
 	"github.com/horizon-browser/sdk/internal/jobdir"
 	"github.com/horizon-browser/sdk/internal/privatefile"
 	"github.com/horizon-browser/sdk/plan"
+	tracing "github.com/horizon-browser/sdk/session/trace"
 )
 
 // The failures of this package, beside [plan.ErrDeadline], [plan.ErrCancelled],
@@ -76,6 +77,10 @@ type Options struct {
 	Visible bool
 	// OnCall is told each tool call that the agent completes. It must not block.
 	OnCall func(tool string, ok bool)
+	// Trace returns what the tools' OnTrace was given, for the report's page. Run
+	// calls it when the agent has ended and before it stops the tools, so it can
+	// still look at the browser. Without it the page has only the names of the calls.
+	Trace func(ctx context.Context, passed bool) *tracing.Trace
 }
 
 // A Report is a goal job's report.json.
@@ -103,6 +108,9 @@ type Report struct {
 	StopReason string `json:"stop_reason,omitempty"`
 	// Notes name the files that the goal mentions and that the job does not write.
 	Notes []string `json:"notes,omitempty"`
+	// HTMLReport is the path of the steps as a page, and Dashboard the session's page at its provider.
+	HTMLReport string `json:"html_report,omitempty"`
+	Dashboard  string `json:"dashboard,omitempty"`
 	// Path is that of the report itself.
 	Path string `json:"-"`
 }
@@ -136,6 +144,9 @@ type job struct {
 	dir        string
 	trace      trace
 	report     *Report
+	start      time.Time
+	// record is what Options.Trace returned.
+	record *tracing.Trace
 }
 
 func newJob(goal string, options Options) (*job, error) {
@@ -147,7 +158,7 @@ func newJob(goal string, options Options) (*job, error) {
 	case options.Serve == nil || options.Timeout < 0:
 		return nil, fault.Errorf(ErrInvalid, "Options.Serve must be set, and Options.Timeout must not be negative")
 	}
-	j := &job{Options: options, goal: goal}
+	j := &job{Options: options, goal: goal, start: time.Now()}
 	j.report = &Report{Version: 1, Backend: "unknown", Target: j.Target, Visibility: "hidden", BrowserCleanupOK: true}
 	if j.Visible {
 		j.report.Visibility = "visible"
@@ -200,6 +211,9 @@ func (j *job) work(parent context.Context) (outcome error) {
 		return err
 	}
 	defer func() {
+		if j.Trace != nil {
+			j.record = j.Trace(ctx, outcome == nil)
+		}
 		if err := stop(outcome == nil); err != nil {
 			j.report.BrowserCleanupOK = false
 			outcome = errors.Join(outcome, fault.Errorf(plan.ErrRelease, "cannot release the browser: %w", err))
@@ -272,7 +286,9 @@ func (j *job) save(ctx context.Context, outcome error) error {
 		r.ExecutedPlan = write("executed-plan.json", data, err)
 		r.Replayable = r.ExecutedPlan != "" && !j.trace.incomplete
 	}
-	data, err := encode(r, "  ")
+	data, err := j.page(ctx, outcome)
+	r.HTMLReport = write("report.html", data, err)
+	data, err = encode(r, "  ")
 	r.Path = write("report.json", data, err)
 	return outcome
 }

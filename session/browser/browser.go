@@ -57,6 +57,8 @@ type Browser struct {
 	first    page.Navigation
 	firstErr error
 
+	description description
+
 	closeOnce sync.Once
 	closeErr  error
 }
@@ -146,6 +148,9 @@ func (b *Browser) startLocal(ctx context.Context, opts Options) error {
 	if opts.Local.Phone {
 		b.label = string(b.backend) + "-phone-" + runtime.GOOS
 	}
+	if b.description.Device = "local " + string(b.backend); opts.Local.Phone {
+		b.description.Device += ", as a phone"
+	}
 	b.Page = page.New(localDriver{page.Direct(local.Session()), exposed.Handle()}, pageOptions)
 	return nil
 }
@@ -181,6 +186,7 @@ func (b *Browser) startRemote(ctx context.Context, name string, opts Options) (p
 		// The manager would only repeat the session's failure.
 		return cmp.Or(b.remote.Release(ctx), closeManager(ctx))
 	}
+	b.description.Device = name + " (" + b.remote.Identity().String() + ")"
 	b.backend = backendOf(target.PlatformName, target.BrowserName)
 	pageOptions.Remote, pageOptions.Platform = true, target.PlatformName
 	b.Page = page.New(b.remote, pageOptions)

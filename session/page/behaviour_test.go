@@ -29,7 +29,7 @@ func scenariosFor(engine browsertest.Engine, seed uint64) []func(*scene) {
 	scenarios := slices.Concat(clickScenarios, frameScenarios, navigationScenarios, journeyScenarios, runScenarios)
 	switch {
 	case testenv.All() || engine == browsertest.Chromium || engine == browsertest.AppiumIOS:
-		scenarios = slices.Concat(scenarios, fillScenarios, awkwardScenarios, lookScenarios, screenScenarios, screenshotScenarios, repeatScenarios, setupScenarios, phoneScenarios, caseScenarios, widgetScenarios, suiteScenarios)
+		scenarios = slices.Concat(scenarios, fillScenarios, awkwardScenarios, lookScenarios, screenScenarios, screenshotScenarios, repeatScenarios, setupScenarios, phoneScenarios, caseScenarios, widgetScenarios, suiteScenarios, traceScenarios)
 	case engine == browsertest.AppiumAndroid:
 		scenarios = append(scenarios, noCallAnswersADialog, enterSubmitsOnce, setFiles, rotate, rotationThatDoesNotHappen)
 	}

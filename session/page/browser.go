@@ -33,7 +33,8 @@ type browser struct {
 	outlines outlines
 	versions versions
 
-	surroundings surroundings
+	surroundings  surroundings
+	privateFields privateFields
 
 	loadFailed  bool // the last navigation ended on an error page
 	evaluations int

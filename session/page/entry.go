@@ -221,6 +221,9 @@ func (e *entry) prepareKeys(ctx context.Context, b *browser) (input, error) {
 	if e.plan.Type == "password" && len(e.Value) >= minMaskedPassword {
 		b.secrets.add(e.Value)
 	}
+	if e.secret {
+		b.privateFields.add(e.plan)
+	}
 	// A secret always goes by Send Keys, which is tied to its element, and which providers can keep out of their logs.
 	switch {
 	case b.platform.keysByScript && !e.secret:
@@ -272,6 +275,7 @@ func (e *entry) confirm(ctx context.Context, b *browser) (finding, error) {
 	for i, each := range e.group {
 		if read.Fields[i].Secret && each.plan.Kind == textKind {
 			b.secrets.addPrivate(each.Value)
+			b.privateFields.add(each.plan)
 		}
 	}
 	for i, each := range e.group {

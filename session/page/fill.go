@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/horizon-browser/sdk/internal/callsite"
 	"github.com/horizon-browser/sdk/session/page/internal/script"
 	"github.com/horizon-browser/sdk/webdriver"
 )
@@ -128,7 +129,7 @@ func FillForm(fields ...Field) Step {
 }
 
 func entryStep(words string, given ...entry) Step {
-	step := Step{words: words, target: given[0].Target, check: func() (work, error) {
+	step := Step{words: words, target: given[0].Target, site: callsite.Here(), readsBack: true, check: func() (work, error) {
 		entries := make([]*entry, len(given))
 		for i, e := range given {
 			entries[i] = &e

@@ -25,5 +25,6 @@ func (p *Page) ForgetEvents(ctx context.Context) error {
 	m.console.clear()
 	m.recent.clear()
 	m.downloads.clear()
+	p.forgetTraced()
 	return nil
 }

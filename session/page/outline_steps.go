@@ -3,12 +3,13 @@ package page
 import (
 	"context"
 
+	"github.com/horizon-browser/sdk/internal/callsite"
 	"github.com/horizon-browser/sdk/session/page/internal/script"
 )
 
 // ReadOutline is the step of [Page.Outline].
 func ReadOutline(opts OutlineOptions, outline *Outline) Step {
-	return Step{words: "read the outline of " + opts.Scope.words(), target: opts.Scope, check: func() (work, error) {
+	return Step{words: "read the outline of " + opts.Scope.words(), target: opts.Scope, site: callsite.Here(), check: func() (work, error) {
 		maxBytes, err := opts.validate()
 		return work{
 			opening: func(b *browser) opening {
@@ -28,7 +29,7 @@ func ReadOutline(opts OutlineOptions, outline *Outline) Step {
 
 // Changes is the step of [Page.Changes].
 func Changes(maxBytes int, changes *string) Step {
-	return Step{words: "read what has changed", check: func() (work, error) {
+	return Step{words: "read what has changed", site: callsite.Here(), check: func() (work, error) {
 		maxBytes, err := outlineBytes(maxBytes)
 		return work{
 			opening: func(b *browser) opening {

@@ -66,6 +66,7 @@ type Page struct {
 	known   *known
 	secrets *secrets
 	monitor monitor
+	tracing tracing
 
 	// busy is held for a command, and guards browser.
 	busy    *semaphore.Weighted

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/horizon-browser/sdk/internal/callsite"
 	"github.com/horizon-browser/sdk/session/page/internal/script"
 )
 
@@ -116,7 +117,7 @@ func Count(target Target, count *int) Step {
 
 // readStep is the step of one operation that changes nothing. use gets its result.
 func readStep[A, R any](verb string, target Target, op script.Op[A, R], args A, use func(R, *secrets)) Step {
-	return Step{words: verb + target.words(), target: target, check: func() (work, error) {
+	return Step{words: verb + target.words(), target: target, site: callsite.Here(), check: func() (work, error) {
 		var result R
 		call := op.On(target.script(), args, &result)
 		return work{opening: func(*browser) opening { return opening{call: call, whole: true} }, do: func(ctx context.Context, p *Page) error {
@@ -125,6 +126,7 @@ func readStep[A, R any](verb string, target Target, op script.Op[A, R], args A, 
 				err := b.scripts.Await(ctx, call)
 				if err == nil {
 					use(result, b.secrets)
+					noteRead(ctx, args, result)
 				}
 				return err
 			})

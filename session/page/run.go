@@ -46,11 +46,13 @@ func (p *Page) Run(ctx context.Context, steps ...Step) error {
 
 // runStep is the way of every step, from [Page.Run] or from its method.
 func (p *Page) runStep(ctx context.Context, s Step) error {
-	w, err := s.work()
-	if err != nil {
-		return err
-	}
-	return w.do(ctx, p)
+	return p.traced(ctx, s, func(ctx context.Context) error {
+		w, err := s.work()
+		if err != nil {
+			return err
+		}
+		return w.do(ctx, p)
+	})
 }
 
 func (s Step) work() (work, error) {

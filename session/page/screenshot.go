@@ -278,16 +278,27 @@ func (s *sitting) visitFrames(ctx context.Context, p *pose) error {
 		}
 	}
 	for i, mask := range s.opts.Mask {
-		for target := mask.script(); scripts.MayBeInFrame(mask.script()); target = (script.Target{Ref: scripts.Frame()}) {
-			if err := scripts.Ask(ctx, maskBoxes.On(target, maskArgs{slices.Clone(p.masks[i])}, &p.masks[i])); err != nil {
-				return err
-			}
-			if scripts.Frame() == "" || len(p.masks[i]) == 0 {
-				break
-			}
+		if !scripts.MayBeInFrame(mask.script()) {
+			continue
+		}
+		var err error
+		if p.masks[i], err = boxesOf(ctx, s.b, mask.script()); err != nil {
+			return err
 		}
 	}
 	return scripts.ToTop(ctx)
+}
+
+// boxesOf returns where target's visible matches are in the top document's viewport, carrying them out of each frame.
+func boxesOf(ctx context.Context, b *browser, target script.Target) (boxes []edges, err error) {
+	for ; ; target = (script.Target{Ref: b.scripts.Frame()}) {
+		if err := b.scripts.Ask(ctx, maskBoxes.On(target, maskArgs{slices.Clone(boxes)}, &boxes)); err != nil {
+			return nil, err
+		}
+		if b.scripts.Frame() == "" || len(boxes) == 0 {
+			return boxes, nil
+		}
+	}
 }
 
 // barShadow is how far above a bottom bar its shadow may reach, in CSS pixels.

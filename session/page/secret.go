@@ -24,7 +24,8 @@ type secrets struct {
 
 	mu       sync.Mutex
 	masked   []string
-	private  []string // what was filled into fields whose values are never shown
+	private  []string     // what was filled into fields whose values are never shown
+	typed    []typedValue // what a trace shows as lengths
 	redactor *redact.Redactor
 }
 

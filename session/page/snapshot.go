@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/horizon-browser/sdk/internal/callsite"
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/session/page/internal/script"
 )
@@ -193,7 +194,7 @@ func (p *Page) Query(ctx context.Context, target Target, maxResults int) (matche
 // Query is the step of [Page.Query].
 func Query(target Target, maxResults int, matches *Matches) Step {
 	limit := cmp.Or(maxResults, 50)
-	return Step{words: "query " + target.words(), target: target, check: func() (work, error) {
+	return Step{words: "query " + target.words(), target: target, site: callsite.Here(), check: func() (work, error) {
 		if maxResults < 0 {
 			return work{}, invalidf("the number of results cannot be negative")
 		}

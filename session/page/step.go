@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/horizon-browser/sdk/internal/callsite"
 )
 
 // A Step is one action, wait or read, for [Page.Run]. A function that makes one
@@ -16,6 +18,10 @@ type Step struct {
 	target Target
 	// typed is the text that it puts into the page, unless that is a secret.
 	typed []string
+	// readsBack says that the page tells whether typed went into a private field.
+	readsBack bool
+	// site is where it was made.
+	site callsite.Site
 	// check returns the work for one run, or says what is wrong with the arguments.
 	check func() (work, error)
 }
@@ -32,7 +38,7 @@ func (s Step) String() string { return s.words }
 
 // Func makes a step of any other use of the page, such as of its tabs or cookies.
 func Func(description string, do func(ctx context.Context, p *Page) error) Step {
-	return Step{words: description, check: func() (work, error) {
+	return Step{words: description, site: callsite.Here(), check: func() (work, error) {
 		if do == nil {
 			return work{}, invalidf("the step has no function")
 		}
@@ -42,10 +48,15 @@ func Func(description string, do func(ctx context.Context, p *Page) error) Step 
 
 // actionStep is the step of an action. newAction is called for each run, as an action may keep what it learns.
 func actionStep(words string, target Target, newAction func() action) Step {
-	return Step{words: words, target: target, check: func() (work, error) {
+	return Step{words: words, target: target, site: callsite.Here(), check: func() (work, error) {
 		a := newAction()
 		w := work{do: func(ctx context.Context, p *Page) error {
-			return p.act(ctx, func(ctx context.Context, b *browser) error { return performThen(ctx, b, a, b.nextSteps) })
+			return p.act(ctx, func(ctx context.Context, b *browser) error {
+				if err := frameBefore(ctx, b, a); err != nil {
+					return err
+				}
+				return performThen(ctx, b, a, b.nextSteps)
+			})
 		}}
 		if early, ok := a.(interface{ opening(*browser) opening }); ok {
 			w.opening = early.opening
@@ -56,7 +67,7 @@ func actionStep(words string, target Target, newAction func() action) Step {
 
 // commandStep is the step of a command that takes no arguments to check.
 func commandStep(words string, do func(ctx context.Context, p *Page) error) Step {
-	return Step{words: words, check: func() (work, error) { return work{do: do}, nil }}
+	return Step{words: words, site: callsite.Here(), check: func() (work, error) { return work{do: do}, nil }}
 }
 
 // refusing returns s with err, if that is one, as the result of its check.

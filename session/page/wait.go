@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/horizon-browser/sdk/internal/callsite"
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/session/page/internal/script"
 )
@@ -39,7 +40,7 @@ func waitStep(target Target, conditions []Condition, into *Waited) Step {
 	for _, condition := range conditions {
 		condition.apply(&spec)
 	}
-	return Step{words: spec.words(target), target: target, check: func() (work, error) {
+	return Step{words: spec.words(target), target: target, site: callsite.Here(), check: func() (work, error) {
 		return work{opening: func(b *browser) opening { return spec.opening(b, target) }, do: func(ctx context.Context, p *Page) error {
 			waited, err := p.wait(ctx, target, spec)
 			store(into, waited)

@@ -82,22 +82,27 @@ func runFlows(t *testing.T, suite plan.Suite, target string, opts FlowOptions) {
 				}
 			}
 			if err != nil && report != nil {
-				t.Errorf("%v\nreport: %s", err, report.HTMLReport)
+				t.Errorf("%v\n%s\nreport: %s", err, report.Explain(), report.HTMLReport)
 			} else if err != nil {
 				t.Error(err)
 			}
+			addFlow(t, report, runner.Jobs.Dir)
 		})
 	}
 }
 
-// flowRunner keeps its jobs with the evidence of other tests, and only if t fails.
+// flowRunner keeps its jobs with the evidence of other tests, and only if t fails or all reports are wanted.
 func flowRunner(t *testing.T, opts FlowOptions) *plan.Runner {
-	dir, err := evidenceDir(opts.Browser.Root, t.Name())
+	tracing := traceOptions(t)
+	dir, err := evidenceParent(opts.Browser.Root)
+	if err == nil {
+		dir, err = evidenceDir(dir, t.Name())
+	}
 	if err != nil {
 		t.Fatalf("sessiontest: %v", err)
 	}
 	t.Cleanup(func() {
-		if !t.Failed() {
+		if !t.Failed() && !keepsAll() {
 			_ = os.RemoveAll(dir) // what is left does no harm
 		}
 	})
@@ -113,6 +118,6 @@ func flowRunner(t *testing.T, opts FlowOptions) *plan.Runner {
 	})
 	first := &panel.Request{URL: opts.Browser.URL, Orientation: opts.Browser.Session.Orientation}
 	runner := planhost.Runner(host, mcpserver.Options{First: first, Unattended: true})
-	runner.Jobs.Dir = dir
+	runner.Jobs.Dir, runner.Trace = dir, tracing
 	return runner
 }

@@ -72,13 +72,16 @@ func (p *Pool) open(t testing.TB, target string) *browser.Browser {
 	t.Helper()
 	ctx, cancel := openContext(t)
 	defer cancel()
-	l := p.lane(target)
+	l, tracing := p.lane(target), traceOptions(t)
 	w, err := l.take(ctx, t.Name())
 	if err != nil {
 		t.Fatalf("sessiontest: cannot open %s: %v", cmp.Or(target, "a local browser"), err)
 	}
+	evidence := gatherEvidence(t, w, target, p.Options.Root, tracing)
 	t.Cleanup(func() {
+		t.Helper()
 		defer l.leave(t.Name())
+		evidence.keep(t)
 		if panicking() { // the process is about to end, and Run will not get to close the pool
 			if err := p.Close(); err != nil {
 				t.Errorf("sessiontest: %v", err)
@@ -90,7 +93,7 @@ func (p *Pool) open(t testing.TB, target string) *browser.Browser {
 				return
 			}
 		}
-		finish(t, w, p.Options.Root)
+		finish(t, w)
 		l.drop()
 	})
 	logGaps(t, w.Restored())

@@ -18,8 +18,9 @@
 // phone reaches an httptest server if its provider has a tunnel.
 //
 // When the test ends, its result goes to the provider's dashboard and the
-// device is released. A failure leaves a screenshot and an outline of the page
-// in HORIZON_BROWSER_EVIDENCE, or else in test-evidence under the root.
+// device is released. A failure prints the last steps and the page's errors, and
+// leaves a report in HORIZON_BROWSER_EVIDENCE, or else in test-evidence under the
+// root. HORIZON_BROWSER_TRACE=screenshots adds a picture of each step.
 //
 // [Each] runs a test on several targets, and a [Pool] keeps a device warm from
 // one test to the next. [Flows] runs a folder of YAML flows as subtests.
@@ -126,11 +127,17 @@ func open(t testing.TB, target string, opts browser.Options) *browser.Browser {
 	ctx, cancel := openContext(t)
 	defer cancel()
 	opts.Session.WaitForSlot, opts.Session.Name = true, cmp.Or(opts.Session.Name, t.Name())
+	tracing := traceOptions(t)
 	b, err := openBrowser(ctx, resolve(target, opts), opts)
 	if err != nil {
 		t.Fatalf("sessiontest: cannot open %s: %v", cmp.Or(target, "a local browser"), err)
 	}
-	t.Cleanup(func() { finish(t, b, opts.Root) })
+	evidence := gatherEvidence(t, b, target, opts.Root, tracing)
+	t.Cleanup(func() {
+		t.Helper()
+		defer finish(t, b)
+		evidence.keep(t)
+	})
 	logGaps(t, b.Restored())
 	return b
 }
@@ -146,11 +153,8 @@ func openContext(t testing.TB) (context.Context, context.CancelFunc) {
 }
 
 // finish reports t's result and closes b.
-func finish(t testing.TB, b *browser.Browser, root string) {
+func finish(t testing.TB, b *browser.Browser) {
 	failed := t.Failed() || panicking()
-	if failed {
-		keepEvidence(t, b, root)
-	}
 	if !t.Skipped() || failed {
 		if err := mark(b, !failed, t.Name()); err != nil {
 			t.Logf("sessiontest: the provider's dashboard was not told the result: %v", err)

@@ -1,12 +1,12 @@
 package trace
 
 import (
+	"bytes"
 	"embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -143,11 +143,11 @@ func (v *view) Devices() string {
 	return strings.Join(slices.Compact(names), " and ")
 }
 
-// dataURL returns nothing for what is neither a PNG nor a JPEG.
+// dataURL never names a type that could hold a script.
 func dataURL(data []byte) template.URL {
-	kind := http.DetectContentType(data)
-	if kind != "image/png" && kind != "image/jpeg" {
-		return ""
+	kind := "image/png"
+	if bytes.HasPrefix(data, []byte("\xff\xd8")) {
+		kind = "image/jpeg"
 	}
 	return template.URL("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(data))
 }

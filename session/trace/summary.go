@@ -47,3 +47,11 @@ func (r *row) line() string {
 	}
 	return text + " (" + strings.TrimPrefix(r.Source+", ", ", ") + shortDuration(r.Duration) + ")"
 }
+
+// Cause says why the run failed, or returns "" if it passed.
+func (t *Trace) Cause() string {
+	if failure := newView(t).Failure; failure != nil && t.Error == "" {
+		return failure.Description + ": " + failure.Error
+	}
+	return t.Error
+}

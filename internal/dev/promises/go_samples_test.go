@@ -39,7 +39,7 @@ var (
 var declaration = regexp.MustCompile(`^(func|var|type) \w+(\(| sessiontest| struct| = )`)
 
 func sampleImports(t *testing.T) []string {
-	return append(publicPackages(t), "context", "errors", "fmt", "log", "log/slog", "net/http", "os", "testing", "time")
+	return append(publicPackages(t), "context", "errors", "fmt", "io", "log", "log/slog", "net/http", "os", "testing", "time")
 }
 
 // sourceFile puts the imports that body needs in front of it.

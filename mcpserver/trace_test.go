@@ -1,0 +1,41 @@
+package mcpserver_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/horizon-browser/sdk/internal/dev/fixture"
+	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
+	"github.com/horizon-browser/sdk/mcpserver"
+	"github.com/horizon-browser/sdk/mcpserver/panel"
+	"github.com/horizon-browser/sdk/session/trace"
+	"github.com/horizon-browser/sdk/webdriver/launch"
+)
+
+func TestABatchIsTracedStepByStep(t *testing.T) {
+	browsertest.Require(t, launch.Chromium)
+	site := fixture.Start()
+	defer site.Close()
+	parts := make(chan *trace.Trace, 8)
+	opts := mcpserver.Options{Trace: trace.Options{Screenshots: true}, OnTrace: func(part *trace.Trace) { parts <- part }}
+	agent := connect(t, newHost(t, panel.Options{}), opts, nil)
+	agent.try("batch", args{"steps": []args{
+		{"action": "navigate", "url": site.URL + "/faulty/"},
+		{"action": "fill", "name": "Email", "value": "ada@example.test"},
+		{"action": "click", "role": "button", "name": "Pay"},
+		{"action": "wait", "selector": "#status", "text": "paid", "timeout_millis": 500},
+		{"action": "click", "name": "Receipt"},
+	}})
+	if len(parts) != 1 {
+		t.Fatalf("one call made %d parts", len(parts))
+	}
+	record := <-parts
+	var got string
+	for _, step := range record.Steps {
+		got += fmt.Sprintf("%.4s %d %t, ", step.Description, len(step.Pictures), step.Error != "")
+	}
+	if want := "open 1 false, fill 1 false, clic 1 false, wait 1 true, "; got != want || record.Scene == nil || record.Scene.Screenshot == nil {
+		t.Fatalf("the steps are %q, want %q and a scene with a screenshot", got, want)
+	}
+	contains(t, record.Summary(), "with 16 characters", "answered 401", "TypeError")
+}
