@@ -126,7 +126,8 @@ type Change struct {
 // limits, and its tunnel if it has none. A target that c already has is replaced.
 // Any other difference in a provider, or a target that moves to another provider,
 // refuses the whole profile with [ErrProfileConflict]; the changes then show
-// each conflict.
+// each conflict. So does, with [ErrConfigInvalid], a new capability that could
+// name a program to a hub on this machine.
 func (c Config) Merge(profile Config, adapters ...Adapter) (Config, []Change, error) {
 	var r report
 	r.validateProfile(nil, profile, adapters)
@@ -145,6 +146,10 @@ func (c Config) Merge(profile Config, adapters ...Adapter) (Config, []Change, er
 	}
 	if err := conflictError(changes); err != nil {
 		return Config{}, changes, err
+	}
+	r.refusePrograms(c, profile)
+	if err := r.err(nil); err != nil {
+		return Config{}, nil, err
 	}
 	return merged, changes, nil
 }
