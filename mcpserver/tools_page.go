@@ -54,6 +54,17 @@ func (in *snapshotArguments) check() error {
 	return in.CheckOptional()
 }
 
+func (in *snapshotArguments) options() page.OutlineOptions {
+	return page.OutlineOptions{MaxBytes: in.MaxBytes, Cursor: in.Cursor, Search: in.Search, Scope: in.Target(), Viewport: in.Viewport, Links: in.Links}
+}
+
+func (in *snapshotArguments) step(*panel.Host) (page.Step, error) {
+	if in.Format != "outline" { // A plan's default is the list of nodes.
+		return page.Step{}, nil
+	}
+	return page.ReadOutline(in.options(), nil), nil
+}
+
 type snapshotNodes struct {
 	*receipt
 	page.Snapshot
@@ -82,9 +93,7 @@ func snapshot(c *call, in snapshotArguments) (*mcp.CallToolResult, error) {
 			nodes.Snapshot, err = b.Snapshot(ctx, record.MaxNodes)
 		} else {
 			c.noteStable(ctx, b, in.Refs())
-			outline.Outline, err = b.Outline(ctx, page.OutlineOptions{
-				MaxBytes: in.MaxBytes, Cursor: in.Cursor, Search: in.Search, Scope: in.Target(), Viewport: in.Viewport, Links: in.Links,
-			})
+			outline.Outline, err = b.Outline(ctx, in.options())
 		}
 		if err == nil && in.Cursor == "" {
 			c.heardPlace(b.State())

@@ -35,6 +35,9 @@ type Request struct {
 	// [remote.Tunnel], by way of package page. The manager starts the tunnel if
 	// no other session has. Without a configured one, Expose does nothing.
 	Expose []string
+	// PageLoad is the limit for a page's load that the driver begins with: by default, and
+	// at most, 20 seconds. A navigation that needs another costs one more request.
+	PageLoad time.Duration
 	// WaitForSlot waits until the context ends, in place of failing with
 	// [quota.ErrFull], [quota.ErrContended] or, in an outage, [quota.ErrUnavailable].
 	// Waiters are served in the order of their arrival if the leaser is a [quota.Queue].
@@ -111,11 +114,15 @@ func (o *opening) prepare(ctx context.Context) error {
 	if o.asked, capabilities, err = withBuild(account.adapter, o.asked); err != nil {
 		return err
 	}
+	pageLoad := serverTimeout
+	if o.req.PageLoad > 0 {
+		pageLoad = min(pageLoad, o.req.PageLoad)
+	}
 	o.capabilities = webdriver.Capabilities{
 		"pageLoadStrategy": "eager",
 		// Otherwise a keepalive or a live view would dismiss the user's dialog.
 		"unhandledPromptBehavior": "ignore",
-		"timeouts":                map[string]int64{"pageLoad": serverTimeout.Milliseconds(), "script": serverTimeout.Milliseconds(), "implicit": 0},
+		"timeouts":                map[string]int64{"pageLoad": pageLoad.Milliseconds(), "script": serverTimeout.Milliseconds(), "implicit": 0},
 	}
 	if system := strings.ToLower(target.PlatformName); system == "ios" || system == "ipados" {
 		// A script that meets a navigation to another site is never answered, and would block the session for 120 s.

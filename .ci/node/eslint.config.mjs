@@ -9,6 +9,6 @@ export default [
   { files: ["session/page/internal/events/*.js", "session/internal/**/*.js"], languageOptions: { sourceType: "script" }, rules: { "no-unused-vars": ["error", { vars: "local" }] } },
   { files: ["mcpserver/console/**/*.js"], languageOptions: { globals: globals.browser } },
   { files: ["internal/dev/fixture/**/*.js"], languageOptions: { globals: globals.browser } },
-  { files: ["webdriver/**/*.js", "session/browser/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
+  { files: ["webdriver/**/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
 ];

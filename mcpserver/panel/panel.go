@@ -123,6 +123,7 @@ func (p *Panel) browserOptions() browser.Options {
 	opts.Surroundings = cmp.Or(req.Surroundings, opts.Surroundings)
 	opts.FilesDir = filepath.Join(p.host.filesDir, p.id)
 	opts.Session.Orientation, opts.Session.WaitForSlot = req.Orientation, req.WaitForSlot
+	opts.Session.PageLoad = cmp.Or(opts.Session.PageLoad, 14*time.Second) // what a call's usual 15 seconds leave for it
 	opts.Session.Owner, opts.Session.Workspace, opts.Session.Panel = p.creator.Actor, p.creator.Workspace, p.id
 	opts.Session.OnEvent = func(event session.Event) {
 		p.noteEvent(event)

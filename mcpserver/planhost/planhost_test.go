@@ -102,9 +102,10 @@ func TestWhatMustFailIsRefusedBeforeADeviceIsRented(t *testing.T) {
 	hub := webdrivertest.NewHub(webdrivertest.Options{})
 	runner := runnerOn(t, hub)
 	for step, says := range map[string]string{
-		`act "action":"fill","selector":"#pin","secret":"PIN"`: `the secret "PIN"`,
-		`act "action":"scroll","frame":"#pay"`:                 "frame needs an element",
-		`wait "text":"Paid","frame":"#pay"`:                    "frame needs an element",
+		`act "action":"fill","selector":"#pin","secret":"PIN"`:          `the secret "PIN"`,
+		`act "action":"scroll","frame":"#pay"`:                          "frame needs an element",
+		`batch "steps":[{"action":"fill","name":"Pin","secret":"PIN"}]`: "--secret",
+		`wait "text":"Paid","frame":"#pay"`:                             "frame needs an element",
 	} {
 		if report, err := runner.Run(t.Context(), planOf(t, step), hubconfig.Target); report != nil || !errors.Is(err, plan.ErrInvalid) || !strings.Contains(err.Error(), says) {
 			t.Errorf("%s: %v", step, err)

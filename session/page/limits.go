@@ -20,9 +20,13 @@ type limits struct {
 
 // askedPageLoad returns the limit that the session asked for, which the driver need not have applied.
 func askedPageLoad(wd *webdriver.Session) time.Duration {
-	timeouts, _ := wd.Capabilities()["timeouts"].(map[string]any)
-	millis, _ := timeouts["pageLoad"].(float64)
-	return cmp.Or(time.Duration(millis)*time.Millisecond, 5*time.Minute) // the standard's default
+	return cmp.Or(askedLimit(wd.Capabilities(), "pageLoad"), 5*time.Minute) // the standard's default
+}
+
+func askedLimit(capabilities webdriver.Capabilities, name string) time.Duration {
+	timeouts, _ := capabilities["timeouts"].(map[string]any)
+	millis, _ := timeouts[name].(float64)
+	return time.Duration(millis) * time.Millisecond
 }
 
 // setOnce gives a driver that may have ignored its capabilities the usual limits.

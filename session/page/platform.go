@@ -57,7 +57,8 @@ func platformOf(opts Options, capabilities webdriver.Capabilities) platform {
 	}
 	if opts.Remote {
 		p.maxPageLoad = 20 * time.Second // A paid device's release queues behind a load.
-		p.setLimits = true               // A hub repeats what it was asked, whatever its driver did with it.
+		// A hub may repeat what it was asked, whatever its driver did with it.
+		p.setLimits = !answeredByDriver(capabilities)
 	}
 	system := strings.ToLower(cmp.Or(opts.Platform, capabilities.Text("platformName")))
 	name := strings.ToLower(capabilities.Text("browserName"))
@@ -98,4 +99,10 @@ func platformOf(opts Options, capabilities webdriver.Capabilities) platform {
 		p.framesFocusedByClick = true
 	}
 	return p
+}
+
+// answeredByDriver reports whether capabilities are chromedriver's or geckodriver's own, with the usual limit for scripts.
+func answeredByDriver(capabilities webdriver.Capabilities) bool {
+	chrome, _ := capabilities["chrome"].(map[string]any)
+	return (chrome["chromedriverVersion"] != nil || capabilities["moz:geckodriverVersion"] != nil) && askedLimit(capabilities, "script") == scriptLimit
 }

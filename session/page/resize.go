@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -35,26 +36,28 @@ func (p *Page) Resize(ctx context.Context, size Size) (resized Resized, err erro
 		}
 	}
 	err = p.act(ctx, func(ctx context.Context, b *browser) error {
-		g, err := measure(ctx, b, false)
-		if err != nil {
-			return err
-		}
-		if g.Touch { // chromedriver would undo it at the next navigation.
-			return fault.Errorf(ErrViewportUnsupported, "an emulated phone has a fixed size; resize a browser without emulation")
-		}
-		if b.screen.original == (Size{}) {
-			b.screen.original = g.size()
-		}
-		if size == (Size{}) {
-			size = b.screen.original
-		}
-		if err := setViewport(ctx, b, g, size); err != nil {
-			return err
-		}
-		resized.Applied, err = awaitSize(ctx, b, size)
+		resized.Applied, err = resize(ctx, b, size)
 		return err
 	})
 	return resized, err
+}
+
+func resize(ctx context.Context, b *browser, size Size) (applied Size, err error) {
+	g, err := measure(ctx, b, false)
+	if err != nil {
+		return Size{}, err
+	}
+	if g.Touch { // chromedriver would undo it at the next navigation.
+		return Size{}, fault.Errorf(ErrViewportUnsupported, "an emulated phone has a fixed size; resize a browser without emulation")
+	}
+	if b.screen.original == (Size{}) {
+		b.screen.original = g.size()
+	}
+	size = cmp.Or(size, b.screen.original)
+	if err := setViewport(ctx, b, g, size); err != nil {
+		return Size{}, err
+	}
+	return awaitSize(ctx, b, size)
 }
 
 // size includes the scroll bars, as media queries do.

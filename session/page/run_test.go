@@ -20,6 +20,7 @@ import (
 
 var runScenarios = []func(*scene){
 	runCrossesPages, runPreparesNothingAfterAFailure, runAfterALostReply, runAsksAgainAboutTheRightClick, runLeavesNoWatch, runKeepsAWaitsLimit, runFailsOnASlowPage,
+	clearing,
 }
 
 func (s *scene) stopsAt(err error, index, done int) {

@@ -19,6 +19,35 @@ import (
 // These are what a team's end-to-end suite needs beyond clicking and filling.
 var suiteScenarios = []func(*scene){scopesAndFilters, scopesThroughFrames, reads, conditions, drags, pressesAndPinches, mouseOptions, severalOptions, filesThroughAButton}
 
+// clearing runs on every engine, since each has its own ways with dialogs and tabs.
+func clearing(s *scene) {
+	const stored = `document.cookie + [localStorage.length, sessionStorage.length]`
+	saves := s.serve(`<script>document.cookie = localStorage.a = sessionStorage.a = "a=1"; onpagehide = () => localStorage.b = 1</script>
+		<button onclick="alert(1); alert(2)">Warn</button>`)
+	cleared := func() (sent int) {
+		s.Helper()
+		sent = len(s.requests(func() { s.ok(s.Clear(s.ctx)) }))
+		if tabs, err := s.Tabs(s.ctx); len(tabs) != 1 || tabs[0].URL != "about:blank" {
+			s.Fatalf("the tabs are %v, %v", tabs, err)
+		}
+		s.open("")
+		s.is(stored, `"0,0"`)
+		return sent
+	}
+	s.visit(saves)
+	sent := cleared()
+	if s.Logf("%d requests", sent); sent > 4 && s.on(browsertest.Chromium, browsertest.Firefox, browsertest.Android) {
+		s.Errorf("it took %d requests", sent)
+	}
+	s.visit(saves)
+	s.ok(s.Click(s.ctx, page.Name("Warn")))
+	cleared()
+	s.ok(errOf(s.OpenTab(s.ctx, foreign(saves))))
+	cleared()
+	s.visit(foreign(s.serve("")))
+	s.is(stored, `"0,0"`)
+}
+
 const people = `<title>People</title><table>
 	<tr><td>Bob<td><button id=bob data-testid=remove>Delete</button><tr><td>Bobby Tables<td><button id=bobby data-testid=remove>Delete</button>
 	<tr><td>Eve<td><button id=eve data-testid=remove>Delete</button><tr hidden><td>Gone</table>`

@@ -3,17 +3,15 @@ package main
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/dev/fixture"
-	"github.com/horizon-browser/sdk/session/page"
-	"github.com/horizon-browser/sdk/webdriver"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
 )
@@ -21,12 +19,12 @@ import (
 // hubLatency is what a script call costs on a cloud phone.
 const hubLatency = 200 * time.Millisecond
 
-// A journeyClient makes the journey in a session of its own. It calls mark
-// three times: with "" when the session is ready, with the result's text before
-// the listing, and with the listing, as `role "name"` entries, before it ends the session.
+// A journeyClient makes the journey in a session of its own. It calls mark with ""
+// when the session is ready; with the result's text before the listing, if it can
+// stop there; and with the listing, as `role "name"` entries, before it ends the session.
 type journeyClient struct {
 	name string
-	run  func(ctx context.Context, hubURL, pageURL string, mark func(string)) error
+	run  func(ctx context.Context, mark func(string)) error
 }
 
 // A cost is what has passed through the hub since a starting point.
@@ -48,7 +46,11 @@ func (b *bench) journey(ctx context.Context) error {
 	})
 	defer hub.Close()
 
-	clients := []journeyClient{{"horizon-browser", ourJourney}, peerJourney("selenium-webdriver"), peerJourney("webdriverio")}
+	on := platform{hub, "linux", "chrome"}
+	clients := []journeyClient{
+		b.ours("horizon-browser", on, inBrowser(oneRun)), b.ours("horizon-browser", on, inBrowser(runThenList)),
+		b.peerJourney("selenium-webdriver", hub.URL), b.peerJourney("webdriverio", hub.URL),
+	}
 	costs := make([][]journeyCost, len(clients))
 	// Taking turns spreads any drift of the machine over all clients.
 	for range b.runs {
@@ -60,8 +62,8 @@ func (b *bench) journey(ctx context.Context) error {
 			costs[i] = append(costs[i], c)
 		}
 	}
-	printJourney("The whole journey", clients, costs, func(c journeyCost) cost { return c.whole })
-	printJourney("Without the listing", clients, costs, func(c journeyCost) cost { return c.withoutListing })
+	printJourney("The whole journey", slices.Concat(clients[:1], clients[2:]), slices.Concat(costs[:1], costs[2:]), func(c journeyCost) cost { return c.whole })
+	printJourney("Without the listing", clients[1:], costs[1:], func(c journeyCost) cost { return c.withoutListing })
 	return nil
 }
 
@@ -88,7 +90,7 @@ func (b *bench) measureJourney(ctx context.Context, hub *webdrivertest.Hub, clie
 		started time.Time
 	)
 	charges := b.site.Charges()
-	err := client.run(ctx, hub.URL, b.site.URL+"/journey/", func(text string) {
+	err := client.run(ctx, func(text string) {
 		log := hub.Requests()
 		if texts == nil {
 			first, started = len(log), time.Now()
@@ -103,60 +105,18 @@ func (b *bench) measureJourney(ctx context.Context, hub *webdrivertest.Hub, clie
 	switch {
 	case err != nil:
 		return journeyCost{}, err
-	case len(texts) != 3 || texts[1] != fixture.JourneyResult || len(listedControl.FindAllString(texts[2], -1)) < 20:
+	case len(texts) < 2 || !strings.Contains(texts[1], fixture.JourneyResult) || len(listedControl.FindAllString(texts[len(texts)-1], -1)) < 20:
 		return journeyCost{}, fmt.Errorf("the journey read %q", texts)
 	case b.site.Charges() != charges+1:
 		return journeyCost{}, fmt.Errorf("the frame's button was pressed %d times", b.site.Charges()-charges)
 	}
-	return journeyCost{whole: costs[2], withoutListing: costs[1]}, nil
-}
-
-func ourJourney(ctx context.Context, hubURL, pageURL string, mark func(string)) (err error) {
-	client, err := webdriver.NewRemote(hubURL, webdriver.Options{})
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	session, err := client.NewSession(ctx, webdriver.Capabilities{"browserName": "chrome"})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, session.Delete(ctx)) }()
-	p := page.New(page.Direct(session), page.Options{Remote: true})
-
-	mark("")
-	if _, err := p.Navigate(ctx, pageURL); err != nil {
-		return err
-	}
-	err = p.FillForm(ctx,
-		page.Field{Target: page.CSS("#name"), Value: "Ada Lovelace"},
-		page.Field{Target: page.CSS("#email"), Value: "ada@example.test"},
-		page.Field{Target: page.CSS("#city"), Value: "Oslo"},
-		page.Field{Target: page.CSS("#country"), Value: "Norway"},
-		page.Field{Target: page.CSS("#terms"), Value: "true"})
-	if err != nil {
-		return err
-	}
-	if err := p.Click(ctx, page.CSS("#submit")); err != nil {
-		return err
-	}
-	result, err := p.Wait(ctx, page.CSS("#result"))
-	if err != nil {
-		return err
-	}
-	if err := p.Click(ctx, page.CSS("#pay").In("#payment")); err != nil {
-		return err
-	}
-	mark(result.Nodes[0].Text)
-	outline, err := p.Outline(ctx, page.OutlineOptions{})
-	mark(outline.Text)
-	return err
+	return journeyCost{whole: costs[len(costs)-1], withoutListing: costs[1]}, nil
 }
 
 // peerJourney runs journey.mjs, which prints a line for each mark and waits for one in return.
-func peerJourney(name string) journeyClient {
-	return journeyClient{name, func(ctx context.Context, hubURL, pageURL string, mark func(string)) error {
-		cmd := exec.CommandContext(ctx, "node", "internal/dev/bench/journey.mjs", name, hubURL, pageURL)
+func (b *bench) peerJourney(name, hubURL string) journeyClient {
+	return journeyClient{name, func(ctx context.Context, mark func(string)) error {
+		cmd := exec.CommandContext(ctx, "node", "internal/dev/bench/journey.mjs", name, hubURL, b.site.URL+"/journey/")
 		cmd.Env, cmd.Stderr = append(os.Environ(), "NO_PROXY=127.0.0.1", "no_proxy=127.0.0.1"), os.Stderr
 		stdin, err := cmd.StdinPipe()
 		if err != nil {

@@ -32,7 +32,7 @@ type bench struct {
 
 func main() {
 	runs := flag.Int("runs", 3, "how often to run each measurement; the median is printed")
-	only := flag.String("only", "", "run one part: journey, snapshot or mcp")
+	only := flag.String("only", "", "run one part: journey, requests, snapshot or mcp")
 	flag.Parse()
 	if err := run(*runs, *only); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -45,11 +45,11 @@ func run(runs int, only string) error {
 	defer stop()
 	b := &bench{runs: runs, site: fixture.Start()}
 	defer b.site.Close()
-	parts := []func(context.Context) error{b.journey, b.snapshot, b.mcp}
-	if i := slices.Index([]string{"journey", "snapshot", "mcp"}, only); i >= 0 {
+	parts := []func(context.Context) error{b.journey, b.requests, b.snapshot, b.mcp}
+	if i := slices.Index([]string{"journey", "requests", "snapshot", "mcp"}, only); i >= 0 {
 		parts = parts[i : i+1]
 	} else if only != "" {
-		return fmt.Errorf("there is no part %q; choose journey, snapshot or mcp", only)
+		return fmt.Errorf("there is no part %q; choose journey, requests, snapshot or mcp", only)
 	}
 	if runs < 1 {
 		return fmt.Errorf("-runs must be at least 1")

@@ -51,25 +51,20 @@ func (b *bench) overhead(ctx context.Context, binary, dir string) error {
 		return err
 	}
 	defer session.Close()
-	created, err := callText(ctx, session, toolCall{"browser_create", map[string]any{"target": "desktop", "url": b.site.URL + "/todos/"}})
-	if err != nil {
+	if _, err := callText(ctx, session, toolCall{"browser_create", map[string]any{"target": "desktop", "url": b.site.URL + "/todos/"}}); err != nil {
 		return err
-	}
-	panel := panelPattern.FindStringSubmatch(created)
-	if panel == nil {
-		return fmt.Errorf("browser_create gave %s", created)
 	}
 
 	own := make([]time.Duration, overheadCalls)
 	for i := range own {
 		inHub.Store(0)
 		started := time.Now()
-		if _, err := callText(ctx, session, toolCall{"browser_evaluate", map[string]any{"panel_id": panel[1], "expression": "1 + 1"}}); err != nil {
+		if _, err := callText(ctx, session, toolCall{"browser_evaluate", map[string]any{"expression": "1 + 1"}}); err != nil {
 			return err
 		}
 		own[i] = time.Since(started) - time.Duration(inHub.Load())
 	}
 	fmt.Printf("\nA browser_evaluate on a remote panel spends %.2f ms outside the hub (median of %d).\n", median(own, milliseconds), overheadCalls)
-	_, err = callText(ctx, session, toolCall{"browser_close", map[string]any{"panel_id": panel[1]}})
+	_, err = callText(ctx, session, toolCall{"browser_close", map[string]any{}})
 	return err
 }

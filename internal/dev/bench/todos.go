@@ -36,49 +36,57 @@ type toolCall struct {
 	arguments map[string]any
 }
 
-// A dialect is one server's tool calls for the task. panel is "" for a server without panels.
-type dialect struct {
-	open     func(url string) toolCall
-	snapshot func(panel string) toolCall
-	act      func(panel, ref string, step todoStep) toolCall
+// A move is a step whose ref is known.
+type move struct {
+	todoStep
+	ref string
 }
 
+// A dialect is one server's tool calls for the task.
+type dialect struct {
+	open func(url string) toolCall
+	// act makes as many of the moves as one call can.
+	act func(moves []move) (call toolCall, made int)
+}
+
+var snapshotCall = toolCall{"browser_snapshot", map[string]any{}}
+
 var ourDialect = dialect{
-	open:     func(url string) toolCall { return toolCall{"browser_create", map[string]any{"url": url}} },
-	snapshot: func(panel string) toolCall { return toolCall{"browser_snapshot", map[string]any{"panel_id": panel}} },
-	act: func(panel, ref string, step todoStep) toolCall {
-		arguments := map[string]any{"panel_id": panel, "ref": ref, "observe": true}
-		if step.clicks > 0 {
-			arguments["action"], arguments["count"] = "click", step.clicks
-		} else {
-			arguments["action"], arguments["value"], arguments["submit"] = "fill", step.text, true
+	open: func(url string) toolCall {
+		return toolCall{"browser_navigate", map[string]any{"url": url, "observe": true}}
+	},
+	act: func(moves []move) (toolCall, int) {
+		var steps []map[string]any
+		for _, m := range moves {
+			if m.clicks > 0 {
+				steps = append(steps, map[string]any{"action": "click", "ref": m.ref, "count": m.clicks})
+			} else {
+				steps = append(steps, map[string]any{"action": "fill", "ref": m.ref, "value": m.text, "submit": true})
+			}
 		}
-		return toolCall{"browser_act", arguments}
+		return toolCall{"browser_batch", map[string]any{"steps": steps, "observe": true}}, len(moves)
 	},
 }
 
 var playwrightDialect = dialect{
-	open:     func(url string) toolCall { return toolCall{"browser_navigate", map[string]any{"url": url}} },
-	snapshot: func(string) toolCall { return toolCall{"browser_snapshot", map[string]any{}} },
-	act: func(_, ref string, step todoStep) toolCall {
-		if step.clicks > 0 {
-			return toolCall{"browser_click", map[string]any{"target": ref, "doubleClick": step.clicks == 2}}
+	open: func(url string) toolCall { return toolCall{"browser_navigate", map[string]any{"url": url}} },
+	act: func(moves []move) (toolCall, int) {
+		m := moves[0]
+		if m.clicks > 0 {
+			return toolCall{"browser_click", map[string]any{"target": m.ref, "doubleClick": m.clicks == 2}}, 1
 		}
-		return toolCall{"browser_type", map[string]any{"target": ref, "text": step.text, "submit": true}}
+		return toolCall{"browser_type", map[string]any{"target": m.ref, "text": m.text, "submit": true}}, 1
 	},
 }
 
-var (
-	panelPattern = regexp.MustCompile(`"panel_id":"([^"]+)"`)
-	refPattern   = regexp.MustCompile(`\[ref=([\w-]+)\]`)
-)
+var refPattern = regexp.MustCompile(`\[ref=([\w-]+)\]`)
 
 // An agent stands in for a model under one rule for every server: it acts only
-// on refs that it has read, and takes a snapshot only when it lacks one.
+// on refs that it has read, on as many at once as the server allows, and takes
+// a snapshot only when it lacks one.
 type agent struct {
 	session *mcp.ClientSession
 	dialect dialect
-	panel   string
 	calls   int
 	seen    strings.Builder
 }
@@ -102,9 +110,20 @@ func (a *agent) knownRef(pattern string) string {
 	return ""
 }
 
+func (a *agent) knownMoves(steps []todoStep) (moves []move) {
+	for _, step := range steps {
+		ref := a.knownRef(step.line)
+		if ref == "" {
+			break
+		}
+		moves = append(moves, move{step, ref})
+	}
+	return moves
+}
+
 func (a *agent) ref(ctx context.Context, pattern string) (string, error) {
 	if a.knownRef(pattern) == "" {
-		if err := a.call(ctx, a.dialect.snapshot(a.panel)); err != nil {
+		if err := a.call(ctx, snapshotCall); err != nil {
 			return "", err
 		}
 	}
@@ -120,28 +139,26 @@ func (a *agent) doTodoTask(ctx context.Context, url string) (snapshotBytes int, 
 	if err := a.call(ctx, a.dialect.open(url)); err != nil {
 		return 0, err
 	}
-	if match := panelPattern.FindStringSubmatch(a.seen.String()); match != nil {
-		a.panel = match[1]
-	}
-	for i, step := range todoTask {
-		ref, err := a.ref(ctx, step.line)
-		if err != nil {
+	for done := 0; done < len(todoTask); {
+		if _, err := a.ref(ctx, todoTask[done].line); err != nil {
 			return 0, err
 		}
-		if i == len(todoTitles) {
-			text, err := callText(ctx, a.session, a.dialect.snapshot(a.panel))
+		if done == len(todoTitles) {
+			text, err := callText(ctx, a.session, snapshotCall)
 			if snapshotBytes = len(text); err != nil {
 				return 0, err
 			}
 		}
-		if err := a.call(ctx, a.dialect.act(a.panel, ref, step)); err != nil {
+		call, made := a.dialect.act(a.knownMoves(todoTask[done:]))
+		if err := a.call(ctx, call); err != nil {
 			return 0, err
 		}
+		done += made
 	}
 	if _, err := a.ref(ctx, "Toggle Walk the cat"); err != nil {
 		return 0, err
 	}
-	end, err := callText(ctx, a.session, a.dialect.snapshot(a.panel))
+	end, err := callText(ctx, a.session, snapshotCall)
 	if err == nil && (!strings.Contains(end, "2 items left") || strings.Contains(end, "Clear completed")) {
 		err = fmt.Errorf("the task ended at:\n%s", end)
 	}
