@@ -63,7 +63,7 @@ linters:
         plan:
           files: ["${base-path}/plan/**", "!$test"]
           list-mode: lax
-          allow: [github.com/horizon-browser/sdk/session/trace] # plain data
+          allow: [github.com/horizon-browser/sdk/session/trace, github.com/horizon-browser/sdk/session/visual] # they know no browser
           deny:
             - { pkg: github.com/horizon-browser/sdk/session, desc: a plan knows only an MCP client }
             - { pkg: github.com/horizon-browser/sdk/webdriver, desc: a plan knows only an MCP client }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/horizon-browser/sdk/internal/redact"
 	"github.com/horizon-browser/sdk/internal/toolspec"
+	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/session/browser"
 	"github.com/horizon-browser/sdk/session/page"
 	"github.com/horizon-browser/sdk/session/trace"
@@ -94,8 +95,8 @@ func (c *call) endTrace(result *mcp.CallToolResult, err error) {
 	if b != nil {
 		ctx, cancel := context.WithTimeout(c.ctx, sceneTime)
 		defer cancel()
-		if err != nil && t.tracer != nil && !t.NoScene && c.mayLook() {
-			t.part.Scene = t.tracer.Scene(ctx)
+		if (err != nil || t.Scene) && t.tracer != nil && !t.NoScene && c.mayLook() {
+			t.part.Scene = c.permitted(t.tracer.Scene(ctx), b.State().URL)
 		}
 		t.part.Browsers = []trace.Browser{b.Describe(ctx)}
 	}
@@ -112,6 +113,14 @@ func (c *call) endTrace(result *mcp.CallToolResult, err error) {
 	if c.OnTrace != nil {
 		c.OnTrace(&t.part)
 	}
+}
+
+// permitted withholds the scene of a page that has meanwhile gone on to a file outside the working directory.
+func (c *call) permitted(scene *trace.Scene, url string) *trace.Scene {
+	if _, err := c.host.ConfineURL(url); errors.Is(err, panel.ErrOutsideWorkDir) {
+		return &trace.Scene{Gaps: []string{"The page is a file outside the working directory."}}
+	}
+	return scene
 }
 
 // mayLook is false while a person has the page.

@@ -4,9 +4,11 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/horizon-browser/sdk/internal/redact"
+	"github.com/horizon-browser/sdk/internal/toolspec"
 	"github.com/horizon-browser/sdk/session/trace"
 )
 
@@ -42,11 +44,20 @@ func (x *run) collectEvidence(actions, files context.Context, panelID string) {
 	}
 }
 
-// askForScene is for a server that sent none, as Horizon and a host of the first release do not.
+// askForScene is for a failure that came without one, such as a picture that differs. From a server
+// that keeps no trace, as Horizon and a host of the first release do not, it puts one together.
 func (x *run) askForScene(ctx context.Context, panelID string) (scene *trace.Scene, url string) {
 	scene = &trace.Scene{}
 	if x.client.takes("browser_snapshot", "format") {
-		snapshot, _ := x.client.call(ctx, "browser_snapshot", arguments{"panel_id": quote(panelID), "format": quote("outline")})
+		x.client.traces = traceLine{request: toolspec.TraceRequest{Options: trace.Options{Values: x.runner.Trace.Values}, Scene: true}}
+		snapshot, _, _ := x.client.callWatching(ctx, "browser_snapshot", arguments{"panel_id": quote(panelID), "format": quote("outline")}, x.tell)
+		sent := x.client.traces.part
+		if x.client.traces = (traceLine{request: toolspec.TraceRequest{Options: x.runner.Trace}}); sent.Scene != nil {
+			for _, step := range sent.Steps {
+				sent.Scene.Problems = slices.Concat(step.Problems, sent.Scene.Problems)
+			}
+			return sent.Scene, snapshot.member("url").text()
+		}
 		if url, scene.Outline = snapshot.member("url").text(), snapshot.member("outline").text(); url != "" {
 			scene.URL = redact.URL(url)
 		}

@@ -157,7 +157,7 @@ func variableProblem(value *node) (problem string) {
 func (p *parser) step(index int, n *node) {
 	step := Step{ID: n.member("id").text(), Tool: n.member("tool").text()}
 	label := stepLabel(index, step.ID)
-	if !p.object(n, label, "id", "tool", "arguments", "optional", "source") {
+	if !p.object(n, label, "id", "tool", "arguments", "optional", "source", "baseline") {
 		return
 	}
 	n.walk(func(n *node) { p.repeats(n, label) })
@@ -176,6 +176,7 @@ func (p *parser) step(index int, n *node) {
 		p.add(arguments, "%s: arguments must be an object", label)
 	}
 	step.Optional, step.Source = p.optional(n.member("optional"), n.member("arguments"), label), p.text(n.member("source"), label+": source")
+	step.Baseline = p.baseline(n.member("baseline"), step.Tool, label)
 	p.earlier = append(p.earlier, step.ID)
 	p.source.steps[step.ID] = n
 	p.plan.Steps = append(p.plan.Steps, step)

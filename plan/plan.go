@@ -70,6 +70,8 @@ type Step struct {
 	Optional bool `json:"optional,omitempty"`
 	// Source is where a flow's step was written, as "file:line:column".
 	Source string `json:"source,omitempty"`
+	// Baseline, on a call of browser_screenshot, fails the step unless the picture matches it.
+	Baseline *Baseline `json:"baseline,omitempty"`
 }
 
 // A Projection writes part of a result to a file in the job's folder.

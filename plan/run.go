@@ -137,6 +137,9 @@ func (x *run) call(ctx context.Context, step Step, args arguments, result *StepR
 			return nil, waiting, err
 		}
 	}
+	if step.Baseline != nil {
+		return x.compare(ctx, step, args)
+	}
 	value, waiting, err = x.client.callWatching(ctx, step.Tool, args, x.tell, x.following(x.next)...)
 	if step.leftPageUnloaded(args, value) {
 		err = errNotLoaded

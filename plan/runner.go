@@ -35,6 +35,8 @@ type Runner struct {
 	// Timeout is each job's budget, from connecting to the last call. The
 	// default is 30 minutes, and the most is 24 hours.
 	Timeout time.Duration
+	// UpdateScreenshots makes each step with a [Baseline] write it where it is missing or differs, and pass.
+	UpdateScreenshots bool
 	// Labels are saved in each job's [State], for the caller to read before a resume.
 	Labels map[string]string
 	// Trace says what each job's page holds beyond its steps.

@@ -47,6 +47,17 @@ func (l *traceLine) hear(result *mcp.CallToolResult) {
 	}
 }
 
+// fold makes one step of all the calls since the last was filed, and adds pictures to it.
+func (l *traceLine) fold(description string, start time.Time, pictures []trace.Picture) {
+	one := trace.Step{Description: description, Start: start, Duration: time.Since(start)}
+	for _, step := range l.part.Steps {
+		one.Requests, one.Problems = one.Requests+step.Requests, append(one.Problems, step.Problems...)
+		one.URL, one.Error, one.Pictures = step.URL, step.Error, step.Pictures
+	}
+	one.Pictures = append(one.Pictures, pictures...)
+	l.part.Steps, l.part.Dropped = []trace.Step{one}, 0
+}
+
 // traceStep files what the server told of a step, and gives the result its share.
 func (x *run) traceStep(files context.Context, result *StepResult) {
 	part := x.client.traces.part

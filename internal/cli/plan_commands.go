@@ -27,6 +27,8 @@ type jobFlags struct {
 	timeout       timeoutFlag
 	trace         traceFlag
 	output, junit string
+
+	updateScreenshots bool
 }
 
 func (f *jobFlags) add(cmd *cobra.Command) {
@@ -36,6 +38,7 @@ func (f *jobFlags) add(cmd *cobra.Command) {
 	f.trace.add(cmd)
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "write the report to this private `file` and not to stdout")
 	cmd.Flags().StringVar(&f.junit, "junit", "", "also write a JUnit XML report to this `file`")
+	cmd.Flags().BoolVar(&f.updateScreenshots, "update-screenshots", false, "accept what each screenshot step sees as its baseline")
 }
 
 // checkOutputs refuses reports that could not be delivered, or would overwrite the plan.
@@ -139,7 +142,7 @@ func (a *app) withRunner(ctx context.Context, flags *jobFlags, use func(*host, *
 	}
 	runner := h.runner()
 	runner.Timeout, runner.Labels, runner.OnEvent = time.Duration(flags.timeout), flags.labels(h), a.showEvent
-	runner.Trace = flags.trace.Options
+	runner.Trace, runner.UpdateScreenshots = flags.trace.Options, flags.updateScreenshots
 	return errors.Join(use(h, runner), h.close())
 }
 

@@ -40,6 +40,8 @@ type compiler struct {
 	out       bytes.Buffer
 	marks     []mark
 	ids       map[string]bool
+	// rootPath is that of the flow itself, whatever it includes.
+	rootPath string
 }
 
 // A scope compiles one file's steps with the variables that they see.
@@ -52,7 +54,7 @@ type scope struct {
 
 // Compile returns the flow as a plan. The overrides take the place of the values in any file's vars.
 func (f *Flow) Compile(overrides map[string]string) (*Plan, error) {
-	c := &compiler{overrides: overrides, ids: map[string]bool{}}
+	c := &compiler{overrides: overrides, ids: map[string]bool{}, rootPath: f.absolute}
 	c.marks = []mark{{0, place{f.root.path, 1, 1, nil}}}
 	base := filepath.Base(f.root.path)
 	c.write(`{"version":1,"name":`, quote(cmp.Or(f.root.name, strings.TrimSuffix(base, filepath.Ext(base)))), `,"steps":[`)
@@ -171,6 +173,9 @@ func (s scope) call(v *verb, key, value, id *yaml.Node) {
 		s.write(`"optional":`)
 		s.value(optional, "optional", &shape{Type: "boolean"}, 0)
 		arguments = slices.DeleteFunc(arguments, func(e entry) bool { return e.key.Value == "optional" })
+	}
+	if v.arguments.property("baseline") != nil {
+		arguments = s.baseline(key, arguments)
 	}
 	s.write(",")
 	s.mark(key)

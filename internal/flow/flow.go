@@ -47,6 +47,8 @@ func Resembles(text []byte) bool { return stepsKey.Match(text) }
 type Flow struct {
 	root  *file
 	files []*file
+	// absolute is the root's path, which holds for a resume in another directory.
+	absolute string
 }
 
 // Read parses the text of the file at path, and the files that it includes.
@@ -56,7 +58,8 @@ func Read(path string, text []byte) (*Flow, error) {
 	if err := r.err(); err != nil {
 		return nil, err
 	}
-	return &Flow{root: root, files: r.files}, nil
+	absolute, err := filepath.Abs(path)
+	return &Flow{root: root, files: r.files, absolute: absolute}, err
 }
 
 // Variables returns the names that the flow and its includes declare.

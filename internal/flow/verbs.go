@@ -36,6 +36,8 @@ var verbs = sync.OnceValue(func() map[string]*verb {
 	// The next step may be optional, and must not take a page that is still loading for one without its element.
 	add("open", "browser_navigate", "url", map[string]string{"wait": "dom_content_loaded"})
 	add("expect", "browser_wait", "text", nil)
+	screenshot := add("screenshot", "browser_screenshot", "baseline", nil)
+	screenshot.arguments = withBaseline(screenshot.arguments)
 	for name, action := range known().Actions {
 		v := add(name, "browser_act", action.bare(), map[string]string{"action": name})
 		v.arguments = action.narrow(v.arguments)

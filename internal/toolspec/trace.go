@@ -16,6 +16,8 @@ type TraceRequest struct {
 	trace.Options
 	// NoScene spares the look at the page after a failure that the client expects.
 	NoScene bool `json:"no_scene,omitempty"`
+	// Scene asks for it after a success too, for a failure that the client has found itself.
+	Scene bool `json:"scene,omitempty"`
 }
 
 var toolWords = map[string]string{

@@ -34,6 +34,8 @@ const (
 	maxPicturePixels = 50_000_000
 	maxScreens       = 100
 	maxMasks         = 32
+	// maxFrames bounds the way out of nested frames, which a page could make a circle.
+	maxFrames = 8
 )
 
 // Validate reports whether o asks for one picture, with targets that are valid.
@@ -54,6 +56,7 @@ func (o ScreenshotOptions) Validate() error {
 
 // ScreenshotWith returns a picture that is fit to compare with another: the
 // caret is hidden, and an animation shows its last frame, or its first if it is endless.
+// A field that was filled with a secret, a card number or a one-time code is masked.
 //
 // What is larger than the screen is put together from several, with fixed and
 // sticky bars shown once. Beyond 50 million pixels or 100 screens it fails with
@@ -143,6 +146,8 @@ type pose struct {
 	geometry
 	part  shownPart
 	masks [][]edges
+	// private are the fields that show a secret, which must get into no baseline and no report.
+	private []edges
 	// caretFrame is the ref of the cross-origin frame that has the focus.
 	caretFrame string
 }
@@ -191,7 +196,7 @@ func (s *sitting) scrolls() bool { return s.opts.FullPage || s.opts.Element != (
 
 // wholeScreen returns a screenshot in which the page was not found, if nothing had to be placed in it.
 func (s *sitting) wholeScreen(frame Frame) (Frame, error) {
-	if s.scrolls() || len(s.opts.Mask) > 0 {
+	if s.scrolls() || len(s.opts.Mask) > 0 || len(s.b.privateFields) > 0 {
 		return Frame{}, fault.Errorf(ErrCoordinatesUnreliable, "the page cannot be found in the device's screenshot, so nothing can be cut out or masked; take a plain one")
 	}
 	return frame, nil
@@ -216,7 +221,7 @@ func (s *sitting) finish(canvas *stitch.Canvas, orientation Orientation) (Frame,
 	case picture.Bounds().Empty():
 		return Frame{}, fault.Errorf(ErrNotVisible, "%s cannot be scrolled into view", s.opts.Element)
 	case s.opts.FullPage && !whole:
-		return Frame{}, fault.Errorf(ErrUnstable, "the page shrank or would not scroll beyond %d pixels; wait until it has settled, or picture an element", size.Y)
+		return Frame{}, fault.Errorf(ErrUnstable, "the page shrank or would not scroll beyond %d pixels; wait until it has settled, hide the keyboard, or picture an element", size.Y)
 	}
 	var encoded bytes.Buffer
 	err := png.Encode(&encoded, picture)
@@ -248,6 +253,8 @@ func (s *sitting) pose(ctx context.Context, from point) (p pose, err error) {
 		}
 		if scripts.Frame() == "" {
 			break
+		} else if depth == maxFrames {
+			return p, script.Malformed()
 		}
 	}
 	if looks != nil {
@@ -268,8 +275,8 @@ func (s *sitting) noteFrame() {
 	}
 }
 
-// visitFrames hides a caret and finds the masks that the top document cannot see.
-func (s *sitting) visitFrames(ctx context.Context, p *pose) error {
+// visitFrames hides a caret and finds the masks that the top document may not see.
+func (s *sitting) visitFrames(ctx context.Context, p *pose) (err error) {
 	scripts := s.b.scripts
 	if p.caretFrame != "" && !slices.Contains(s.frames, p.caretFrame) {
 		s.frames = append(s.frames, p.caretFrame)
@@ -278,27 +285,29 @@ func (s *sitting) visitFrames(ctx context.Context, p *pose) error {
 		}
 	}
 	for i, mask := range s.opts.Mask {
-		if !scripts.MayBeInFrame(mask.script()) {
-			continue
+		if scripts.MayBeInFrame(mask.script()) {
+			if p.masks[i], err = boxesOf(ctx, scripts, mask.script()); err != nil {
+				return err
+			}
 		}
-		var err error
-		if p.masks[i], err = boxesOf(ctx, s.b, mask.script()); err != nil {
-			return err
-		}
+	}
+	if p.private, err = s.b.privateFields.boxes(ctx, s.b); err != nil {
+		return err
 	}
 	return scripts.ToTop(ctx)
 }
 
-// boxesOf returns where target's visible matches are in the top document's viewport, carrying them out of each frame.
-func boxesOf(ctx context.Context, b *browser, target script.Target) (boxes []edges, err error) {
-	for ; ; target = (script.Target{Ref: b.scripts.Frame()}) {
-		if err := b.scripts.Ask(ctx, maskBoxes.On(target, maskArgs{slices.Clone(boxes)}, &boxes)); err != nil {
-			return nil, err
+// boxesOf finds the visible matches of target in their own document, and carries their boxes out to the top one.
+func boxesOf(ctx context.Context, scripts *script.Conn, target script.Target) ([]edges, error) {
+	var inner []edges
+	for range maxFrames + 1 {
+		var boxes []edges
+		if err := scripts.Ask(ctx, maskBoxes.On(target, maskArgs{inner}, &boxes)); err != nil || scripts.Frame() == "" || len(boxes) == 0 {
+			return boxes, err
 		}
-		if b.scripts.Frame() == "" || len(boxes) == 0 {
-			return boxes, nil
-		}
+		target, inner = script.Target{Ref: scripts.Frame()}, boxes
 	}
+	return nil, script.Malformed()
 }
 
 // barShadow is how far above a bottom bar its shadow may reach, in CSS pixels.
@@ -312,7 +321,7 @@ func (p pose) screen(taken shot) (stitch.Screen, error) {
 	}
 	picture := image.NewRGBA(image.Rectangle{Max: taken.area.Size()})
 	draw.Draw(picture, picture.Rect, decoded, taken.area.Min, draw.Src)
-	for _, mask := range slices.Concat(p.masks...) {
+	for _, mask := range append(slices.Concat(p.masks...), p.private...) {
 		draw.Draw(picture, p.pixelsOf(mask, math.Floor, math.Ceil), image.NewUniform(color.RGBA{R: 0xff, B: 0xff, A: 0xff}), image.Point{}, draw.Src)
 	}
 	subject := p.pixelsOf(p.part.Box, math.Round, math.Round)

@@ -27,7 +27,7 @@ const (
 func markedPicture(ctx context.Context, b *browser, target Target) (*trace.Picture, error) {
 	var marks []edges
 	if target != (Target{}) {
-		marks, _ = boxesOf(ctx, b, target.script()) // It may be gone, or be why the step failed.
+		marks, _ = boxesOf(ctx, b.scripts, target.script()) // It may be gone, or be why the step failed.
 	}
 	private, err := b.privateFields.boxes(ctx, b)
 	if err != nil {
@@ -83,7 +83,7 @@ func (f *privateFields) add(field fieldPlan) {
 // boxes returns where they are on the screen, and forgets those that are gone.
 func (f *privateFields) boxes(ctx context.Context, b *browser) (all []edges, err error) {
 	for _, ref := range slices.Clone(*f) {
-		found, err := boxesOf(ctx, b, script.Target{Ref: ref})
+		found, err := boxesOf(ctx, b.scripts, script.Target{Ref: ref})
 		if isAny(err, ErrStaleReference, ErrNoSuchElement) {
 			*f = slices.DeleteFunc(*f, func(other string) bool { return other == ref })
 		} else if err != nil {

@@ -113,6 +113,11 @@ func tracedPicturesMarkTheTarget(s *scene) {
 	if got := fmt.Sprint(colors, s.colorAt(last.Data, last.Mark)); got != "[#f00 #000 #00f]#00f" {
 		s.Errorf("the marks are on %s", got)
 	}
+	field, err := s.ScreenshotWith(s.ctx, page.ScreenshotOptions{Element: page.CSS("#key")})
+	s.ok(err)
+	if got := s.colorAt(field.PNG, trace.Box{Width: 1, Height: 1}); got != "#f0f" {
+		s.Errorf("in a picture for a baseline, the secret's field is %s", got)
+	}
 	if hits := s.hitCount(); hits != 1 {
 		s.Errorf("the link was clicked %d times", hits)
 	}

@@ -118,6 +118,6 @@ func flowRunner(t *testing.T, opts FlowOptions) *plan.Runner {
 	})
 	first := &panel.Request{URL: opts.Browser.URL, Orientation: opts.Browser.Session.Orientation}
 	runner := planhost.Runner(host, mcpserver.Options{First: first, Unattended: true})
-	runner.Jobs.Dir, runner.Trace = dir, tracing
+	runner.Jobs.Dir, runner.Trace, runner.UpdateScreenshots = dir, tracing, updatesScreenshots(t)
 	return runner
 }

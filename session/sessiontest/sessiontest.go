@@ -114,12 +114,12 @@ func chosenTargets() []string {
 	return targets
 }
 
-func only(t testing.TB, opts []browser.Options) browser.Options {
+func only[Options any](t testing.TB, opts []Options) Options {
 	t.Helper()
 	if len(opts) > 1 {
 		t.Fatalf("sessiontest: got %d Options, and takes at most one", len(opts))
 	}
-	return append(opts, browser.Options{})[0]
+	return append(opts, *new(Options))[0]
 }
 
 func open(t testing.TB, target string, opts browser.Options) *browser.Browser {

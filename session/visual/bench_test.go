@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"image"
 	"image/color"
+	"image/draw"
 	"image/png"
 	"testing"
 )
@@ -25,11 +26,15 @@ func screen(x int, edge, paper uint8) *image.RGBA {
 
 // BenchmarkIPhoneScreen measures the comparison, and then the same from two PNG files.
 func BenchmarkIPhoneScreen(b *testing.B) {
-	expected := screen(0, 128, 255)
+	expected, button := screen(0, 128, 255), screen(0, 128, 255)
+	draw.Draw(button, image.Rect(300, 1200, 900, 1340), expected, image.Pt(294, 1200), draw.Src)
 	for _, c := range []struct {
 		name   string
 		actual *image.RGBA
-	}{{"same", screen(0, 128, 255)}, {"smoothed", screen(0, 160, 255)}, {"moved", screen(6, 128, 255)}, {"recoloured", screen(0, 128, 200)}} {
+	}{
+		{"same", screen(0, 128, 255)}, {"button moved", button},
+		{"all smoothed", screen(0, 160, 255)}, {"all moved", screen(6, 128, 255)}, {"all recoloured", screen(0, 128, 200)},
+	} {
 		b.Run("pixels/"+c.name, func(b *testing.B) {
 			for b.Loop() {
 				compare(expected, c.actual, Tolerance{}).differing(nil)

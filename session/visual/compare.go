@@ -24,8 +24,8 @@ type comparison struct {
 	shade            int
 }
 
-func compare(expected, actual image.Image, tolerance Tolerance) comparison {
-	return comparison{rgba(expected), rgba(actual), cmp.Or(tolerance.Shade, defaultShade)}
+func compare(expected, actual image.Image, tolerance Tolerance) *comparison {
+	return &comparison{rgba(expected), rgba(actual), cmp.Or(tolerance.Shade, defaultShade)}
 }
 
 func rgba(picture image.Image) *image.RGBA {
@@ -39,7 +39,7 @@ func rgba(picture image.Image) *image.RGBA {
 
 // differing counts the pixels that differ where both pictures have one, and returns the
 // rectangle around them. It paints them red in marks, if that is not nil.
-func (c comparison) differing(marks *image.RGBA) (count int, around image.Rectangle) {
+func (c *comparison) differing(marks *image.RGBA) (count int, around image.Rectangle) {
 	size := c.expected.Rect.Intersect(c.actual.Rect).Max
 	for y := range size.Y {
 		was, is := row(c.expected, y)[:4*size.X], row(c.actual, y)[:4*size.X]
@@ -48,7 +48,7 @@ func (c comparison) differing(marks *image.RGBA) (count int, around image.Rectan
 		}
 		first, last := size.X, -1
 		for x := range size.X {
-			if !c.differsAt(x, y, was[4*x:4*x+3], is[4*x:4*x+3]) {
+			if before, after := [4]byte(was[4*x:]), [4]byte(is[4*x:]); before == after || !c.differsAt(x, y, before, after) {
 				continue
 			}
 			count, first, last = count+1, min(first, x), x
@@ -66,7 +66,7 @@ func row(picture *image.RGBA, y int) []byte { return picture.Pix[y*picture.Strid
 // differsAt reports whether a pixel has changed by more than smoothing explains. Smoothing blends the colours
 // on the two sides of an edge, so each picture's value must lie between those around it in the other. And it
 // moves an edge by less than half a pixel: more would let a 6 pass for an 8.
-func (c comparison) differsAt(x, y int, was, is []byte) bool {
+func (c *comparison) differsAt(x, y int, was, is [4]byte) bool {
 	for channel := range 3 {
 		before, after := int(was[channel]), int(is[channel])
 		change := max(before-after, after-before)
@@ -107,7 +107,7 @@ func rangeAround(picture *image.RGBA, x, y, channel int) (low, high int) {
 var red = [4]byte{0xff, 0, 0, 0xff}
 
 // picture shows the actual one in pale grey, with what differs in red. So is what only one of the two has.
-func (c comparison) picture() image.Image {
+func (c *comparison) picture() image.Image {
 	both := c.expected.Rect.Intersect(c.actual.Rect)
 	marks := image.NewRGBA(c.expected.Rect.Union(c.actual.Rect))
 	if marks.Rect.Dx()*marks.Rect.Dy() > maxPixels { // One is wide, and the other tall.

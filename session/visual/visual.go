@@ -22,7 +22,10 @@ import (
 	"path/filepath"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/session/trace"
 )
 
 // Failures of [Baseline.Match], for errors.Is.
@@ -59,14 +62,11 @@ type Shot struct {
 	Target, Orientation string
 }
 
-// A Result is what a comparison found, whether it failed or not.
+// A Result names the baseline of a comparison, whether that failed or not.
 type Result struct {
 	// Path is that of the baseline's file, and Updated says that it was written.
 	Path    string
 	Updated bool
-	// These PNGs show a failure. Without a baseline there is only Actual. With
-	// [ErrUnstable], Expected is the picture before the last.
-	Expected, Actual, Difference []byte
 }
 
 const (
@@ -90,6 +90,9 @@ func (b Baseline) Validate() error {
 
 // Match takes pictures until one matches the baseline, or the time is up. A page that looks right costs one.
 // An error from take ends it, and is returned as it is.
+//
+// For [trace.PicturesOf], a failure has the PNGs "expected", "actual" and "difference". With
+// [ErrUnstable] the first is "previous", and with [ErrNoBaseline] there is only "actual".
 func (b Baseline) Match(ctx context.Context, take func(context.Context) (Shot, error)) (Result, error) {
 	if err := b.Validate(); err != nil {
 		return Result{}, err
@@ -141,18 +144,18 @@ func (b Baseline) judge(shot Shot, previous []byte, last bool) (result Result, a
 	case !last && (!settled || !missing && !b.Update):
 		return result, true, nil
 	case !settled:
-		return b.shown(result, before, actual), false, fault.Errorf(ErrUnstable,
-			"screenshot %q keeps changing: from one picture to the next, %s; mask what moves, or wait until it has stopped", b.Name, b.mismatch(before, actual))
+		return result, false, b.illustrate("previous", before, actual, fault.Errorf(ErrUnstable,
+			"screenshot %q keeps changing: from one picture to the next, %s; mask what moves, or wait until it has stopped", b.Name, b.mismatch(before, actual)))
 	case b.Update && (missing || mismatch != ""):
 		if err := write(b.Dir, name, shot.PNG); err != nil {
 			return result, false, fault.Errorf(ErrBaselineFile, "the baseline %s cannot be written: %w", result.Path, err)
 		}
 		result.Updated = true
 	case missing:
-		result.Actual = shot.PNG
-		return result, false, fault.Errorf(ErrNoBaseline, "screenshot %q has no baseline at %s", b.Name, result.Path)
+		err := fault.Errorf(ErrNoBaseline, "screenshot %q has no baseline at %s", b.Name, result.Path)
+		return result, false, trace.WithPictures(err, trace.Picture{Label: "actual", Data: shot.PNG})
 	case mismatch != "":
-		return b.shown(result, expected, actual), false, fault.Errorf(ErrDiffers, "screenshot %q does not match %s: %s", b.Name, result.Path, mismatch)
+		return result, false, b.illustrate("expected", expected, actual, fault.Errorf(ErrDiffers, "screenshot %q does not match %s: %s", b.Name, result.Path, mismatch))
 	}
 	return result, false, nil
 }
@@ -162,7 +165,7 @@ func (b Baseline) mismatch(expected, actual *encoded) string {
 	if bytes.Equal(expected.png, actual.png) {
 		return ""
 	}
-	if err := cmp.Or(expected.decode(), actual.decode()); err != nil {
+	if err := decodeBoth(expected, actual); err != nil {
 		return err.Error()
 	}
 	if was, is := expected.image.Bounds().Size(), actual.image.Bounds().Size(); was != is {
@@ -175,14 +178,14 @@ func (b Baseline) mismatch(expected, actual *encoded) string {
 	return fmt.Sprintf("%d pixels differ (%d may), in an area of %d by %d at %d,%d", count, b.Tolerance.Pixels, around.Dx(), around.Dy(), around.Min.X, around.Min.Y)
 }
 
-// shown returns result with the pictures of a failure.
-func (b Baseline) shown(result Result, expected, actual *encoded) Result {
-	result.Expected, result.Actual = expected.png, actual.png
+// illustrate returns err with two pictures, of which the first has that label, and their difference.
+func (b Baseline) illustrate(label string, expected, actual *encoded, err error) error {
+	pictures := []trace.Picture{{Label: label, Data: expected.png}, {Label: "actual", Data: actual.png}}
 	var difference bytes.Buffer
-	if cmp.Or(expected.decode(), actual.decode()) == nil && png.Encode(&difference, compare(expected.image, actual.image, b.Tolerance).picture()) == nil {
-		result.Difference = difference.Bytes()
+	if decodeBoth(expected, actual) == nil && png.Encode(&difference, compare(expected.image, actual.image, b.Tolerance).picture()) == nil {
+		pictures = append(pictures, trace.Picture{Label: "difference", Data: difference.Bytes()})
 	}
-	return result
+	return trace.WithPictures(err, pictures...)
 }
 
 var errNotPNG = errors.New("it is not a PNG of a usable size")
@@ -199,6 +202,14 @@ func (e *encoded) check() error {
 		return errNotPNG
 	}
 	return nil
+}
+
+// decodeBoth does so at once, since decoding takes longer than comparing.
+func decodeBoth(a, b *encoded) error {
+	var both errgroup.Group
+	both.Go(a.decode)
+	both.Go(b.decode)
+	return both.Wait()
 }
 
 func (e *encoded) decode() (err error) {

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/horizon-browser/sdk/session/trace"
 	"github.com/horizon-browser/sdk/session/visual"
 )
 
@@ -44,6 +45,14 @@ func match(t *testing.T, b visual.Baseline, pictures ...image.Image) (result vis
 		})
 	})
 	return result, shots, err
+}
+
+func labels(err error) string {
+	var all []string
+	for _, picture := range trace.PicturesOf(err) {
+		all = append(all, picture.Label)
+	}
+	return strings.Join(all, " ")
 }
 
 func accepted(t *testing.T, picture image.Image) visual.Baseline {
@@ -83,9 +92,13 @@ func TestWhatDiffers(t *testing.T) {
 
 func TestAFailureHasItsPictures(t *testing.T) {
 	was, is := button(10, 0, 0), button(12, 0, 0)
-	result, _, _ := match(t, accepted(t, was), is)
-	difference, err := png.Decode(bytes.NewReader(result.Difference))
-	if err != nil || !bytes.Equal(result.Expected, encode(was)) || !bytes.Equal(result.Actual, encode(is)) {
+	_, _, err := match(t, accepted(t, was), is)
+	pictures := trace.PicturesOf(err)
+	if labels(err) != "expected actual difference" {
+		t.Fatalf("the pictures are %q", labels(err))
+	}
+	difference, err := png.Decode(bytes.NewReader(pictures[2].Data))
+	if err != nil || !bytes.Equal(pictures[0].Data, encode(was)) || !bytes.Equal(pictures[1].Data, encode(is)) {
 		t.Fatalf("the pictures are not the baseline, the page and their difference: %v", err)
 	}
 	var marked []int
@@ -110,7 +123,7 @@ func TestItWaitsForThePage(t *testing.T) {
 		restless = append(restless, button(i%2*15, 0, 0))
 	}
 	for _, b.Update = range []bool{false, true} {
-		if result, _, err := match(t, b, restless...); !errors.Is(err, visual.ErrUnstable) || result.Updated || result.Difference == nil {
+		if result, _, err := match(t, b, restless...); !errors.Is(err, visual.ErrUnstable) || result.Updated || labels(err) != "previous actual difference" {
 			t.Errorf("a restless page: %v, updated: %v", err, result.Updated)
 		}
 	}
@@ -127,7 +140,7 @@ func TestAMissingOrDamagedBaselineFails(t *testing.T) {
 	b := visual.Baseline{Dir: t.TempDir(), Name: "cart"}
 	result, _, err := match(t, b, button(10, 0, 0))
 	written, _ := os.ReadDir(b.Dir)
-	if !errors.Is(err, visual.ErrNoBaseline) || result.Actual == nil || len(written) != 0 || result.Path != filepath.Join(b.Dir, "cart._phone_1.portrait.png") {
+	if !errors.Is(err, visual.ErrNoBaseline) || labels(err) != "actual" || len(written) != 0 || result.Path != filepath.Join(b.Dir, "cart._phone_1.portrait.png") {
 		t.Fatalf("%v, and wrote %v", err, written)
 	}
 	if err := os.WriteFile(result.Path, []byte("version https://git-lfs.github.com/spec/v1"), 0o600); err != nil {
