@@ -130,7 +130,7 @@ func echo(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	defer socket.CloseNow()
+	defer func() { _ = socket.CloseNow() }() // The page may have closed it.
 	socket.SetReadLimit(1 << 20)
 	for {
 		kind, message, err := socket.Reader(r.Context())

@@ -51,7 +51,7 @@ func TestViteDevServer(t *testing.T) {
 				return cmd
 			})
 			must(t, err)
-			defer server.Stop()
+			defer func() { must(t, server.Stop()) }()
 			r := exposedRig{t, t.Context(), open(t, server.URL), nil}
 			r.open(server.URL)
 			r.wait(page.CSS("h1"), page.TextIs("before"), page.Satisfies("window.connected"))

@@ -24,8 +24,8 @@ import (
 	"github.com/horizon-browser/sdk/internal/fault"
 )
 
-// ExposedOnlyVariable, when it is 1, makes every gateway refuse public sites
-// too. Tests set it, so that no browser's background traffic leaves the machine.
+// ExposedOnlyVariable makes every gateway refuse public sites too, when it
+// is 1. Tests set it, so that no browser's background traffic leaves the machine.
 const ExposedOnlyVariable = "HORIZON_BROWSER_EXPOSED_ONLY"
 
 var (

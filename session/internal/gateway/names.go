@@ -141,7 +141,7 @@ func (n *names) appendForBrowser(out, text []byte) []byte {
 }
 
 // schemeAtEnd returns the scheme of o's with which text ends, if any, and the browser's for it.
-func (o *origin) schemeAtEnd(text []byte) (real, shown string, ok bool) {
+func (o *origin) schemeAtEnd(text []byte) (own, shown string, ok bool) {
 	for _, pair := range [][2]string{{o.real.Scheme + ":", "http:"}, {socketScheme(o.real) + ":", "ws:"}} {
 		if bytes.HasSuffix(text, []byte(pair[0])) {
 			return pair[0], pair[1], true

@@ -61,7 +61,7 @@ func matches(pattern, address string) (found bool) {
 
 type routedKey struct{}
 
-// PassOn, called by a route's handler in place of an answer, sends r on to the application.
+// PassOn sends r on to the application. A route's handler calls it in place of an answer.
 func PassOn(r *http.Request) {
 	if w, ok := r.Context().Value(routedKey{}).(*routeWriter); ok && w.response == nil {
 		w.passedOn = r

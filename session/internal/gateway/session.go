@@ -135,12 +135,12 @@ func (s *Session) Expose(origins ...string) error {
 		return fault.Errorf(errFailed, "the browser's gateway has been closed")
 	}
 	for _, text := range origins {
-		real, _ := parseOrigin(text)
+		address, _ := parseOrigin(text)
 		known := s.names.Load()
-		o := known.byReal[real.String()]
+		o := known.byReal[address.String()]
 		if o == nil {
 			var err error
-			if o, err = s.newOrigin(real); err != nil {
+			if o, err = s.newOrigin(address); err != nil {
 				return err
 			}
 		}
@@ -152,15 +152,15 @@ func (s *Session) Expose(origins ...string) error {
 	return nil
 }
 
-func (s *Session) newOrigin(real *url.URL) (*origin, error) {
+func (s *Session) newOrigin(address *url.URL) (*origin, error) {
 	opts := s.gateway.opts
-	o := &origin{session: s, real: real, shown: real}
+	o := &origin{session: s, real: address, shown: address}
 	o.transport = &http.Transport{
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			return opts.Dial(ctx, network, loopbackByName(address))
 		},
 		// Nobody stands between us and loopback, and no root signs a test server's certificate.
-		TLSClientConfig:     &tls.Config{InsecureSkipVerify: isLoopback(real.Hostname())},
+		TLSClientConfig:     &tls.Config{InsecureSkipVerify: isLoopback(address.Hostname())},
 		TLSHandshakeTimeout: 15 * time.Second,
 		MaxIdleConnsPerHost: 16,
 		// Under the 5 s after which Node closes a connection, as a POST that races that is lost.
@@ -169,7 +169,7 @@ func (s *Session) newOrigin(real *url.URL) (*origin, error) {
 	switch {
 	case opts.Mode == LAN:
 		return o, s.listenFor(o)
-	case opts.Mode == Proxy || (opts.RenameTLS && real.Scheme == "https"):
+	case opts.Mode == Proxy || (opts.RenameTLS && address.Scheme == "https"):
 		s.rename(o)
 	}
 	return o, nil

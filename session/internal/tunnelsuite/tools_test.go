@@ -3,20 +3,23 @@
 package tunnelsuite
 
 import (
+	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/coder/websocket"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
 )
@@ -37,7 +40,7 @@ func newStaging(t *testing.T) (app, api *httptest.Server) {
 			<-r.Context().Done()
 		case "/echo":
 			if socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}); err == nil {
-				defer socket.CloseNow()
+				defer func() { _ = socket.CloseNow() }() // The page may have closed it.
 				_, message, _ := socket.Read(r.Context())
 				_ = socket.Write(r.Context(), websocket.MessageText, append(message, " back"...))
 			}
@@ -70,8 +73,41 @@ func newStaging(t *testing.T) (app, api *httptest.Server) {
 
 // An agent calls the tools of a real `horizon-browser mcp`.
 type agent struct {
-	*mcp.ClientSession
-	t *testing.T
+	t        *testing.T
+	requests io.Writer
+	replies  *json.Decoder
+}
+
+func startAgent(t *testing.T, cmd *exec.Cmd) (a agent, stop func()) {
+	requests, errIn := cmd.StdinPipe()
+	replies, errOut := cmd.StdoutPipe()
+	must(t, errors.Join(errIn, errOut, cmd.Start()))
+	a = agent{t, requests, json.NewDecoder(replies)}
+	a.send("initialize", args{"protocolVersion": "2025-06-18", "capabilities": args{}, "clientInfo": args{"name": "test", "version": "1"}})
+	must(t, json.NewEncoder(requests).Encode(args{"jsonrpc": "2.0", "method": "notifications/initialized"}))
+	return a, func() { must(t, errors.Join(requests.Close(), cmd.Wait())) }
+}
+
+type toolResult struct {
+	Content []struct{ Text string }
+	IsError bool
+}
+
+func (a agent) send(method string, params args) toolResult {
+	a.t.Helper()
+	must(a.t, json.NewEncoder(a.requests).Encode(args{"jsonrpc": "2.0", "id": rand.Text(), "method": method, "params": params}))
+	for {
+		var reply struct {
+			ID     string
+			Result toolResult
+			Error  json.RawMessage
+		}
+		if must(a.t, a.replies.Decode(&reply)); reply.Error != nil {
+			a.t.Fatalf("%s: %s", method, reply.Error)
+		} else if reply.ID != "" {
+			return reply.Result
+		}
+	}
 }
 
 var gatewayName = regexp.MustCompile(`\w\.test\b`)
@@ -79,9 +115,8 @@ var gatewayName = regexp.MustCompile(`\w\.test\b`)
 // call expects success, and each of want in the result's JSON, which it returns.
 func (a agent) call(tool string, arguments args, want ...string) string {
 	a.t.Helper()
-	result, err := a.CallTool(a.t.Context(), &mcp.CallToolParams{Name: "browser_" + tool, Arguments: arguments})
-	must(a.t, err)
-	text := result.Content[0].(*mcp.TextContent).Text
+	result := a.send("tools/call", args{"name": "browser_" + tool, "arguments": arguments})
+	text := result.Content[0].Text
 	if result.IsError || strings.Contains(text, stagingPassword) || gatewayName.MatchString(text) {
 		a.t.Fatalf("%s %v: %s", tool, arguments, text)
 	}
@@ -116,10 +151,8 @@ func TestAnAgentWatchesAndSteersAPhonesNetwork(t *testing.T) {
 		c := newCloud(t, browserStack, engine)
 		cmd := c.command("mcp", "--target", "phone", "--expose", app.URL, "--expose", api.URL, "--secret", "STAGING="+app.URL)
 		cmd.Env, cmd.Stderr = append(cmd.Env, "STAGING="+stagingPassword), t.Output()
-		session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil)
-		must(t, err)
-		defer session.Close()
-		a := agent{session, t}
+		a, stop := startAgent(t, cmd)
+		defer stop()
 
 		a.call("create", args{"target": "phone"}, `"exposed":"supported"`)
 		a.call("navigate", args{"url": app.URL}, `"failed_requests":1`)
