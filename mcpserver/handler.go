@@ -38,6 +38,8 @@ type prepared struct {
 	step     func() (page.Step, error)
 	panelID  string
 	observes bool
+	// password is an argument that no listener is told, even if the call fails.
+	password string
 }
 
 // The effects that a tool may have, as MCP annotations.
@@ -77,6 +79,9 @@ func define[In, Out any](name string, effect *mcp.ToolAnnotations, description s
 			}
 			if o, ok := any(&in).(interface{ observes() bool }); ok {
 				ready.observes = o.observes()
+			}
+			if login, ok := any(&in).(*authArguments); ok && login.Password != nil {
+				ready.password = *login.Password
 			}
 			return ready, err
 		},
@@ -147,7 +152,13 @@ func (c *call) invoke(ready prepared) *mcp.CallToolResult {
 	c.endTrace(result, err)
 	if c.OnCall != nil && c.request.Params.Name != batchName {
 		structured, _ := result.StructuredContent.(json.RawMessage)
-		c.OnCall(Call{Tool: c.request.Params.Name, Arguments: maskJSON(c.request.Params.Arguments, c.maskPrivate), Result: structured, Failed: result.IsError, Stable: c.stable})
+		arguments := maskJSON(c.request.Params.Arguments, func(text string) string {
+			if text != "" && text == ready.password {
+				return redact.Mask
+			}
+			return c.maskPrivate(text)
+		})
+		c.OnCall(Call{Tool: c.request.Params.Name, Arguments: arguments, Result: structured, Failed: result.IsError, Stable: c.stable})
 	}
 	return result
 }

@@ -34,10 +34,15 @@ func TestToolsForAnExposedOrigin(t *testing.T) {
 	}))
 	defer site.Close()
 	recorder := new(record.Recorder)
+	listen := func(call mcpserver.Call) {
+		if recorder.Add(call); strings.Contains(string(call.Arguments), "another-typed-one") {
+			t.Errorf("a listener was told %s", call.Arguments)
+		}
+	}
 	c := connect(t, newHost(t, panel.Options{
 		Browser: browser.Options{Expose: []string{site.URL}},
 		Secrets: map[string]panel.Secret{"STAGING": {Value: credentials.NewSecret(password), Origin: site.URL}},
-	}), mcpserver.Options{OnCall: recorder.Add}, nil)
+	}), mcpserver.Options{OnCall: listen}, nil)
 	c.panelID = c.call("create", args{"url": site.URL}, "panel/support/exposed=supported").at("panel/panel_id")
 	fetch := func(path, want string) {
 		t.Helper()
@@ -62,6 +67,7 @@ func TestToolsForAnExposedOrigin(t *testing.T) {
 	c.fail("http_auth", args{"operation": "set", "username": "ada"}, "invalid_input", "password or secret")
 	c.call("http_auth", args{"operation": "set", "username": "ada", "secret": "STAGING"}, "active=true", "origin="+site.URL)
 	fetch("/private", "200,,true")
+	c.fail("http_auth", args{"operation": "set", "username": "a:da", "password": "another-typed-one"}, "invalid_input", "colon")
 	c.call("http_auth", args{"operation": "set", "username": "ada", "password": "another-typed-one"}, "origin="+site.URL)
 	fetch("/private", "200,,false")
 	c.call("http_auth", args{"operation": "clear"}, "active=false")
@@ -81,9 +87,7 @@ func TestToolsForAnExposedOrigin(t *testing.T) {
 		if size := len(batch.text()); size > 21_000 || size < 15_000 {
 			t.Errorf("a watch gave %d bytes", size)
 		}
-		var next int
-		fmt.Sscan(batch.at("next_sequence"), &next)
-		watch["after_sequence"] = next
+		watch["after_sequence"] = json.Number(batch.at("next_sequence"))
 	}
 	if har, err := os.ReadFile(c.call("network", args{"operation": "har"}).at("har_path")); err != nil || strings.Count(string(har), site.URL+"/big") != 2 {
 		t.Errorf("the HAR file: %.200s, %v", har, err)

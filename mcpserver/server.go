@@ -55,7 +55,7 @@ type Options struct {
 // A Call is a tool call that has ended.
 type Call struct {
 	Tool string
-	// Arguments have "<redacted>" for what was typed into a password or card field.
+	// Arguments have "<redacted>" for what was typed into a password or card field, and for a login's password.
 	Arguments json.RawMessage
 	// Result is the structured result, or nil if there was none.
 	Result json.RawMessage

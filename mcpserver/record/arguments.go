@@ -110,7 +110,7 @@ func (r *Recorder) typedToVariable(stepID string, args arguments, key string) {
 	switch {
 	case args.text("role") == "checkbox": // its value is a state, and not typed
 	case args.text(key) == redact.Mask, args.text("value") == redact.Mask, // What a secret becomes is one too.
-		isSensitive(field), key == "password":
+		isSensitive(field):
 		r.askUser(args, key, name, "step "+stepID+" types what looks like a secret, which is not saved")
 	default:
 		r.toVariable(args, key, name)
