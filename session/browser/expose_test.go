@@ -312,9 +312,14 @@ func (r exposedRig) routes() {
 	r.same("reached the application", r.last("/never").Host, "")
 	r.ok(r.ClearRoutes(r.ctx))
 	r.open(r.app.URL + "/never")
-	if err := r.Route(r.ctx, "https://elsewhere.example/api", page.Abort()); !errors.Is(err, page.ErrNotExposed) {
-		r.t.Errorf("a route that can never match: %v", err)
+	for _, pattern := range []string{"https://elsewhere.example/api", "https://elsewhere.example", "https://elsewhere*", "http://127.0.0.1/"} {
+		if err := r.Route(r.ctx, pattern, page.Abort()); !errors.Is(err, page.ErrNotExposed) {
+			r.t.Errorf("%s, which can never match: %v", pattern, err)
+		}
 	}
+	r.ok(r.Route(r.ctx, "http://127.0.0.1", page.Abort()))
+	r.same("by the start of an origin", r.fetch(`"/data"`), "TypeError")
+	r.ok(r.ClearRoutes(r.ctx))
 }
 
 func (r exposedRig) login() {

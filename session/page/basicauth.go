@@ -37,6 +37,9 @@ func (p *Page) SetBasicAuth(ctx context.Context, login BasicAuth) (err error) {
 		p.secrets.add(password)
 		p.secrets.add(base64.StdEncoding.EncodeToString([]byte(login.Username + ":" + password)))
 	}
+	if err := p.gateway().Opens(login.Origin); err != nil {
+		return err
+	}
 	if session := p.gateway(); session.Exposes(login.Origin) {
 		return p.whileOpen(ctx, func() { session.SetLogin(login.Origin, login.Username, password) })
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/horizon-browser/sdk/internal/fault"
@@ -18,8 +20,11 @@ func notExposed(what string) error {
 	return fault.Errorf(ErrNotExposed, "%s; expose the site's origin when the browser is opened, with Options.Expose or --expose", what)
 }
 
-// wholeOrigin matches a pattern that can mean only one origin.
-var wholeOrigin = regexp.MustCompile(`^https?://[^*/]+/`)
+var (
+	// leadingOrigin matches as much of an origin as a pattern starts with.
+	leadingOrigin  = regexp.MustCompile(`^https?://[^*/]+/?`)
+	originWithPort = regexp.MustCompile(`^https?://[^*/]+:\d+(/|$)`)
+)
 
 // Route has handler answer, in place of the application, the requests to exposed
 // origins whose URL contains pattern. In a pattern, * stands for any text:
@@ -34,12 +39,18 @@ var wholeOrigin = regexp.MustCompile(`^https?://[^*/]+/`)
 // What the browser has cached, and a WebSocket that is open, reach no route.
 func (p *Page) Route(ctx context.Context, pattern string, handler http.Handler) error {
 	session := p.gateway()
-	switch origin := wholeOrigin.FindString(pattern); {
+	switch {
 	case pattern == "" || len(pattern) > maxURL || handler == nil:
 		return fault.Errorf(ErrInvalidInput, "a route needs a handler, and a pattern of 1 to %d bytes", maxURL)
 	case session == nil:
 		return notExposed("only the requests to an exposed origin can be routed")
-	case origin != "" && !session.Exposes(origin):
+	}
+	// A test may add a route before it opens the page.
+	if err := session.Opens(originWithPort.FindString(pattern)); err != nil {
+		return err
+	}
+	start := leadingOrigin.FindString(pattern)
+	if start != "" && !slices.ContainsFunc(session.Origins(), func(origin string) bool { return strings.HasPrefix(origin+"/", start) }) {
 		return notExposed("the pattern names an origin that is not exposed, so it would never match")
 	}
 	return p.whileOpen(ctx, func() { session.Route(pattern, handler) })

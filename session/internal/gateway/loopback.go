@@ -24,7 +24,7 @@ func (s *Session) ExposeOpened() {
 	}
 }
 
-// Opens is told each address that the caller asks to load. One that came from a page must not get here.
+// Opens is told each address that the caller asks to load, route or log in to. One that came from a page must not get here.
 func (s *Session) Opens(address string) error {
 	if origin := LoopbackOrigin(address); origin != "" && s != nil && s.exposesOpened.Load() {
 		return s.Expose(origin)

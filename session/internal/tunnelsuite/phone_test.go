@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/horizon-browser/sdk/credentials"
 	"github.com/horizon-browser/sdk/internal/dev/testenv"
 	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
 	"github.com/horizon-browser/sdk/remote"
@@ -94,6 +95,19 @@ func TestOneVariableMovesATestToAPhone(t *testing.T) {
 			t.Error("a page reached a server that the test never opened")
 		}
 	})
+}
+
+func TestARouteOrALoginMayComeBeforeItsPage(t *testing.T) {
+	t.Parallel()
+	app, api := newStaging(t)
+	b := sessiontest.Open(t, "phone", browser.Options{Root: newCloud(t, sauceLabs, browsertest.Chromium).root})
+	must(t, b.SetBasicAuth(t.Context(), page.BasicAuth{Origin: app.URL, Username: "ada", Password: credentials.NewSecret(stagingPassword)}))
+	must(t, b.Route(t.Context(), api.URL+"/cart", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "mock") })))
+	_, err := b.Navigate(t.Context(), app.URL)
+	must(t, err)
+	if got, err := b.Evaluate(t.Context(), `fetch(api + "/cart").then((r) => r.text())`); err != nil || string(got) != `"mock"` {
+		t.Errorf("the page got %s: %v", got, err)
+	}
 }
 
 func TestParallelTestsShareOneTunnel(t *testing.T) {
