@@ -29,17 +29,12 @@ func Example() {
 
 func signIn(ctx context.Context, p *page.Page) error {
 	const shop = "http://localhost:8080"
-	if _, err := p.Navigate(ctx, shop+"/login"); err != nil {
-		return err
-	}
-	if err := p.Fill(ctx, page.Role("textbox", "Email"), "ada@example.test"); err != nil {
-		return err
-	}
-	if err := p.Fill(ctx, page.Name("Password"), os.Getenv("SHOP_PASSWORD"), page.Secret(shop), page.Submit()); err != nil {
-		return err
-	}
-	_, err := p.Wait(ctx, page.Role("heading", "Your orders"), page.HasURL("/account"))
-	return err
+	return p.Run(ctx,
+		page.Navigate(shop+"/login"),
+		page.Fill(page.Role("textbox", "Email"), "ada@example.test"),
+		page.Fill(page.Name("Password"), os.Getenv("SHOP_PASSWORD"), page.Secret(shop), page.Submit()),
+		page.Wait(page.Role("heading", "Your orders"), page.HasURL("/account")),
+	)
 }
 
 func ExampleTarget_In() {
