@@ -33,7 +33,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 		if name != "README.md" && !strings.Contains(pages["README.md"], "("+name+")") {
 			t.Errorf("the README does not list %s", name)
 		}
-		for _, link := range submatches(`\]\(([^):]+)\)`, text) {
+		for _, link := range submatches(`\]\(([^):]+)\)`, regexp.MustCompile("(?s)```.*?```").ReplaceAllString(text, "")) {
 			file, anchor, _ := strings.Cut(link, "#")
 			target := filepath.ToSlash(filepath.Join(filepath.Dir(name), file))
 			if file == "" {
