@@ -79,7 +79,9 @@ func perform(ctx context.Context, b *browser, a action) error {
 // performThen sends a's input again only while it is certain that the page saw none of it.
 func performThen(ctx context.Context, b *browser, a action, next lookahead) error {
 	for attempt := 1; ; attempt++ {
+		b.misses = attempt - 1
 		in, err := a.prepare(ctx, b)
+		b.misses = 0
 		if err != nil {
 			return err
 		}

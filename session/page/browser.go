@@ -39,6 +39,7 @@ type browser struct {
 	loadFailed  bool // the last navigation ended on an error page
 	evaluations int
 	inputs      int // numbers the watched inputs
+	misses      int // how often the input that is being prepared has gone astray
 }
 
 func newBrowser(opts Options, known *known, secrets *secrets) *browser {

@@ -98,8 +98,8 @@ func (d drag) prepare(ctx context.Context, b *browser) (input, error) {
 		return input{}, err
 	}
 	source, moves := webdriver.Mouse, []webdriver.Action{moveTo(place.onScreen(a.At)), webdriver.PointerDown(webdriver.LeftButton)}
-	if !b.platform.screenCoordinates { // This fails if the page has navigated.
-		moves = slices.Insert(moves, 0, webdriver.PointerMove(b.scripts.Handed(), int(a.Offset.X), int(a.Offset.Y), 0))
+	if !b.platform.screenCoordinates {
+		moves = slices.Insert(moves, 0, moveOntoHanded(b))
 	}
 	if a.View.Touch || b.platform.finger {
 		source = webdriver.Touch

@@ -25,8 +25,6 @@ type clickSpec struct {
 	at      *point
 	button  webdriver.Button
 	holding []string
-	// attempts, if set, counts how often it has been prepared.
-	attempts *int
 }
 
 // Times makes a double or triple click of 2 or 3.
@@ -61,11 +59,7 @@ func Click(target Target, opts ...ClickOption) Step {
 	}
 	verb := map[webdriver.Button]string{webdriver.RightButton: "right-", webdriver.MiddleButton: "middle-"}[c.button] +
 		map[int]string{2: "double-", 3: "triple-"}[c.count] + "click "
-	return actionStep(verb+target.words(), target, func() action {
-		c := c
-		c.attempts = new(0)
-		return c
-	})
+	return actionStep(verb+target.words(), target, func() action { return c })
 }
 
 type point struct {
@@ -101,7 +95,7 @@ type aimArgs struct {
 
 var (
 	aimAt           = script.Op[aimArgs, aim]{Name: "aim", Reveals: true}
-	moveIntoTheOpen = script.Op[script.None, script.None]{Name: "moveIntoTheOpen"}
+	moveIntoTheOpen = script.Op[script.None, struct{ At *point }]{Name: "moveIntoTheOpen"}
 	aimThroughFrame = script.Op[aimArgs, aim]{Name: "aimThroughFrame"}
 )
 
@@ -135,10 +129,10 @@ func (c clickSpec) opening(b *browser) opening {
 }
 
 func (c clickSpec) prepare(ctx context.Context, b *browser) (input, error) {
-	if c.attempts != nil {
-		if *c.attempts++; *c.attempts == maxAttempts { // If this fails, the aim says why.
-			_ = b.scripts.Ask(ctx, moveIntoTheOpen.On(c.target.script(), script.None{}, nil))
-		}
+	if b.misses == maxAttempts-1 {
+		var open struct{ At *point }
+		_ = b.scripts.Ask(ctx, moveIntoTheOpen.On(c.target.script(), script.None{}, &open)) // If this fails, the aim says why.
+		c.at = cmp.Or(c.at, open.At)
 	}
 	args := c.aimArgs(b.platform)
 	return c.prepareAt(ctx, b, func() (a aim, err error) {
@@ -177,19 +171,30 @@ func (c clickSpec) prepareAt(ctx context.Context, b *browser, takeAim func() (ai
 	if needsMouse && a.View.Touch {
 		return input{}, noMouse
 	}
-	return throughFrames(ctx, b, a, func(a aim) []webdriver.Source {
-		// Aiming from the element follows it if it moves, and fails if the page has navigated.
-		move := webdriver.PointerMove(b.scripts.Handed(), int(a.Offset.X), int(a.Offset.Y), 0)
-		if !a.View.Touch && !b.platform.finger {
-			return c.withModifiers(c.presses(b.platform, move))
+	goBack, nested, zoomed := b.scripts.Bookmark(), b.scripts.FrameDepth() > 1, false
+	in, err := throughFrames(ctx, b, a, func(a aim) []webdriver.Source {
+		if !a.View.Touch && !b.platform.finger { // Aiming from the element follows it if it moves, and fails if the page has navigated.
+			return c.withModifiers(c.presses(b.platform, webdriver.PointerMove(b.scripts.Handed(), int(a.Offset.X), int(a.Offset.Y), 0)))
 		}
-		// On a phone, input lands right only by the visual viewport; the move before that touches nothing.
+		zoomed = a.View.Scale != 1
 		source := webdriver.Touch
 		if c.count > 1 { // Two taps would zoom the page.
 			source = webdriver.Mouse
 		}
-		return []webdriver.Source{source(c.presses(b.platform, move, moveTo(a.At))...)}
+		return []webdriver.Source{source(c.presses(b.platform, moveOntoHanded(b), moveTo(a.At))...)}
 	})
+	// In a frame of the top document's site inside another site's, Chromium divides a tap's place by the zoom twice.
+	if err == nil && b.misses > 0 && nested && zoomed {
+		goBack()
+		return scriptedClicks(b, a.At, c.count), nil
+	}
+	return in, err
+}
+
+// moveOntoHanded touches nothing, and fails if the page has navigated. It comes
+// first on a phone, where input lands right only by the visual viewport.
+func moveOntoHanded(b *browser) webdriver.Action {
+	return webdriver.PointerMove(b.scripts.Handed(), 0, 0, 0)
 }
 
 // throughFrames carries an aim out of any cross-origin frames, and returns the

@@ -98,7 +98,11 @@ func prepareScreenTaps(ctx context.Context, b *browser, count int, takeAim func(
 	if place.found && count == 1 { // Two real taps would zoom the page.
 		return watched(b, func(ctx context.Context) error { return tapScreen(ctx, b.wd, place.onScreen(a.At)) }), nil
 	}
+	return scriptedClicks(b, a.At, count), nil
+}
+
+func scriptedClicks(b *browser, at point, count int) input {
 	return watchedScript(b, func(ctx context.Context) error {
-		return b.scripts.Resume(ctx, clickByScript.With(scriptedClick{a.At, count}, nil))
-	}), nil
+		return b.scripts.Resume(ctx, clickByScript.With(scriptedClick{at, count}, nil))
+	})
 }

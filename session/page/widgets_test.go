@@ -11,6 +11,8 @@ import (
 var widgetScenarios = []func(*scene){
 	widgetsThatAnswerLater, labelWithoutItsControl, coverOverAForeignFrame, guardBetweenFrames, frameWiderThanItsScroller, scaledScroller,
 	buttonDrawnByItsLabel, editorPlaceholders, editorThatMergesEnters, codeEditor, editorBehindATextarea, closedComponentDialog, swipeBesideAnArrow,
+	focusMovesWithinAShadowTree, frameOutsideAZoomedView, coverThatMovesAZoomedView, frameCutOffAtItsCentre, frameOfManyScreens,
+	nestedFramesInAZoomedPage, smallTargetBesideABar, pinnedUnderZoom,
 }
 
 func widgetsThatAnswerLater(s *scene) {
@@ -152,4 +154,89 @@ func swipeBesideAnArrow(s *scene) {
 		<button id=next style="position:absolute;right:0;top:100px;width:70px;height:40px">Next</button></div>`)
 	s.ok(errOf(s.Swipe(s.ctx, page.CSS("#slides"), page.Left)))
 	s.is("log", `["slides"]`)
+}
+
+func focusMovesWithinAShadowTree(s *scene) {
+	s.only(browsertest.Chromium, browsertest.ChromiumPhone)
+	for _, event := range []string{"blur", "change"} {
+		s.open(logged + `<div id=host></div><script>host.attachShadow({mode:"open"}).innerHTML=
+			'<input id=note on` + event + `="this.nextSibling.remove()"><button id=save onclick="log.push(1)">Save</button>'</script>`)
+		s.run(`host.shadowRoot.firstChild.focus(),document.execCommand("insertText",false,"milk")`)
+		s.fails(s.Click(s.ctx, page.CSS("#save")), page.ErrInputFailed, "no click")
+		s.is("log", "[]")
+	}
+}
+
+// shop is a frame's page that tells the top of each click, and shopWindow begins a top page that logs them.
+const shop = `<body style="margin:0" onclick="top.postMessage(event.target.id||'beside','*')"><div style="height:60px"></div>
+	<button id=buy>Buy</button><label><input id=gift type=checkbox></label>`
+
+func shopWindow(viewport string) string {
+	return logged + `<meta name=viewport content="` + viewport + `"><script>onmessage=e=>{log.push(e.data);out.textContent="got "+e.data}</script><p id=out>Shop</p>`
+}
+
+func (s *scene) buyInFrame() {
+	s.Helper()
+	s.ok(s.Click(s.ctx, page.Name("Buy").In("#f")))
+	s.see("got buy")
+	s.is("log", `["buy"]`)
+}
+
+func frameOutsideAZoomedView(s *scene) {
+	s.only(browsertest.ChromiumPhone)
+	for _, inner := range []string{s.serve(shop), s.serve(shop + `<style>#buy{position:fixed}</style>`), foreign(s.serve(shop))} {
+		s.open(shopWindow("width=device-width,initial-scale=2") + `<iframe id=f style="margin-left:220px" width=120 src="` + inner + `"></iframe>`)
+		s.buyInFrame()
+	}
+}
+
+func coverThatMovesAZoomedView(s *scene) {
+	s.only(browsertest.ChromiumPhone)
+	s.open(shopWindow("width=device-width,initial-scale=2") + `<iframe id=f style="margin-left:220px" width=120 src="` + foreign(s.serve(shop)) + `"></iframe>` + coverOnceAimed +
+		`<script>new MutationObserver(()=>cover.hidden||out.scrollIntoView({inline:"start"})).observe(cover,{attributes:true})
+		listen("pointerup",()=>setTimeout(()=>cover.hidden=true,300),true)</script>`)
+	s.buyInFrame()
+}
+
+func frameCutOffAtItsCentre(s *scene) {
+	s.only(browsertest.ChromiumPhone)
+	s.open(shopWindow("width=device-width") + `<div id=area style="height:100px;overflow:auto"><iframe id=f height=400 src="` + s.serve(shop) + `"></iframe></div>`)
+	s.buyInFrame()
+	s.is("area.scrollTop", "0")
+}
+
+func frameOfManyScreens(s *scene) {
+	s.only(browsertest.Chromium, browsertest.ChromiumPhone)
+	s.open(shopWindow("width=device-width") + `<iframe id=f height=9000 src="` + foreign(s.serve(shop+`<style>body{padding-top:2500px}</style>`)) + `"></iframe>`)
+	s.buyInFrame()
+}
+
+func nestedFramesInAZoomedPage(s *scene) {
+	s.only(browsertest.ChromiumPhone)
+	for _, content := range []string{"width=device-width,initial-scale=1.6", "width=980"} {
+		s.open(shopWindow(content) + `<iframe id=f width=220 src="` + foreign(s.serve(`<iframe width=180 height=110 src="`+s.serve(shop)+`"></iframe>`)) + `"></iframe>`)
+		inner := page.CSS("#f").Find(page.CSS("iframe"))
+		s.ok(s.Click(s.ctx, inner.Find(page.Name("Buy"))))
+		s.ok(s.Check(s.ctx, inner.Find(page.CSS("#gift"))))
+		s.see("got gift")
+		s.is("log", `["buy","gift"]`)
+	}
+}
+
+func smallTargetBesideABar(s *scene) {
+	s.only(browsertest.ChromiumPhone)
+	s.open(logged + `<meta name=viewport content="width=980"><div style="margin:60px;width:160px;height:170px;overflow:auto;rotate:25deg" onclick="log.push(event.target.id)">
+		<button id=bar style="position:sticky;top:0;width:100%;height:80px">Bar</button>
+		<button id=buy style="display:block;margin:200px 0;width:140px;height:32px">Buy</button></div>`)
+	s.ok(s.Click(s.ctx, page.Name("Buy")))
+	s.is("log", `["buy"]`)
+}
+
+func pinnedUnderZoom(s *scene) {
+	s.only(browsertest.Chromium)
+	s.open(logged + `<div style="height:40px;overflow:hidden"><div><div style="zoom:1.5">
+		<button style="position:fixed;bottom:0" onclick="log.push('buy')">Buy</button></div></div></div>`)
+	s.has(s.outline(), `button "Buy"`)
+	s.ok(s.Click(s.ctx, page.Name("Buy")))
+	s.is("log", `["buy"]`)
 }

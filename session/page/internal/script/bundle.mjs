@@ -56,7 +56,7 @@ const { outputFiles, metafile: { outputs } } = esbuild.buildSync({
   absWorkingDir: here("js"), entryPoints: ["runtime.js", ...readdirSync(here("js/operations")).filter((name) => name.endsWith(".js")).sort().map((name) => "operations/" + name)],
   inject: ["builtins.js"],
   // These members are the scripts' own, and never cross to Go or the DOM.
-  mangleProps: /^(settled|judge|stop|acted|leaving|since|astray|outlived|release|handed|operations|surface|point|hit|blind|scripted|seen|current|unsure)$/,
+  mangleProps: /^(settled|judge|stop|acted|leaving|since|astray|outlived|release|handed|operations|surface|point|hit|blind|scripted|seen|current|unsure|fingers)$/,
   bundle: true, splitting: true, format: "esm", target: "es2019", minify: true, metafile: true, write: false, outdir: ".", entryNames: "[name]",
 });
 

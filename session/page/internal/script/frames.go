@@ -43,6 +43,9 @@ func (p *position) leave() { p.path, p.elsewhere = nil, p.inFrame }
 // Frame returns the ref of the cross-origin frame that answered last, or "" for the top document.
 func (c *Conn) Frame() string { return c.position.frame() }
 
+// FrameDepth returns how many cross-origin frames lie around the document that answered last.
+func (c *Conn) FrameDepth() int { return len(c.position.path) }
+
 // MayBeInFrame reports whether target may lie in a cross-origin frame.
 func (c *Conn) MayBeInFrame(target Target) bool {
 	return target.Frame != "" || target.Within != nil || c.frameOf[DocumentOf(target.Ref)] != ""

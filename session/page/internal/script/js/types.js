@@ -4,7 +4,7 @@
  * An element, with the members that only some tags have.
  * @typedef {HTMLInputElement & {
  *   contentDocument?: Document | null, control?: El | null, href?: string, open?: boolean, target?: string,
- *   label: string, selected?: boolean, options: El[], selectedOptions: El[],
+ *   currentCSSZoom: number, label: string, selected?: boolean, options: El[], selectedOptions: El[],
  *   assignedNodes?: () => Node[], editContext?: {text: string, updateSelection: (start: number, end: number) => void},
  * }} El
  *

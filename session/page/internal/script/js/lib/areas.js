@@ -1,25 +1,8 @@
 // The areas that clip an element, and scrolling them for a screenshot.
 
 import { held, override } from "./held.js";
-import { asElement, boxOf, closest, intersect, is, isInline, parentOf, styleOf, viewportOf, windowOf } from "./index.js";
-
-/** @type {(el: El) => boolean} */
-const trapsFixed = (el) => {
-  const style = styleOf(el);
-  return ["transform", "translate", "rotate", "scale", "perspective", "filter", "backdrop-filter"].some((name) => !/^(none)?$/.test(style.getPropertyValue(name))) ||
-    /transform|filter|perspective|paint|layout|strict|content\b/.test(style.willChange + style.contain);
-};
-
-/**
- * The element whose scrolling moves el.
- * @type {(el: El) => El | null}
- */
-const holderOf = (el) => {
-  const { position } = styleOf(el);
-  if (!/absolute|fixed/.test(position)) return parentOf(el);
-  if (position === "fixed" && is(el, "dialog,[popover]")) return null; // in the top layer
-  return closest(parentOf(el), (up) => trapsFixed(up) || (position === "absolute" && styleOf(up).position !== "static"));
-};
+import { holderOf } from "./holder.js";
+import { asElement, boxOf, intersect, is, isInline, styleOf, viewportOf, windowOf } from "./index.js";
 
 /**
  * Whether el stays where it is on the screen.

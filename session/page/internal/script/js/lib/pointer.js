@@ -26,8 +26,11 @@ const isOnPart = (el, hit) => {
  * @type {(el: El, point: Point) => {point?: Point, hit: El | null}}
  */
 export const traceOut = (el, point) => {
-  const hit = (el.localName === "area" ? rare("areaAt") : elementAt)(el.ownerDocument, point);
   const frame = frameOf(el);
+  const { left, top, right, bottom } = viewportOf(window);
+  // A zoomed page shows less than it hit-tests.
+  if (!frame && (point.x < left || point.y < top || point.x >= right || point.y >= bottom)) return { hit: null };
+  const hit = (el.localName === "area" ? rare("areaAt") : elementAt)(el.ownerDocument, point);
   if (!reaches(el, hit)) return { hit };
   const outer = frame ? traceOut(frame, outOfFrame(frame, point)) : { point, hit };
   return outer.point ? { point: outer.point, hit } : outer;
@@ -92,8 +95,7 @@ export const makeUsable = async (el, evenDisabled, at) => {
   await nextFrame();
   if (!isAlive(el) || placeOf(surface) !== before) fail("viewport_unstable", describe(el) + " keeps moving", true);
   const { point, hit } = hitTest(el, surface, at);
-  if (!hit) return fail("element_not_visible", describe(el) + " cannot be scrolled into view", true);
-  if (!point) return fail("element_obscured", `${describe(el)} is covered by ${describe(hit)}; close that first`, true);
+  if (!point || !hit) return rare("failUnreached")(el, hit);
   if (!evenDisabled && closest(hit, (up) => is(up, ":disabled") || (up.shadowRoot && up.shadowRoot.querySelector(":disabled,[aria-disabled=true]")))) rare("refuseDisabledPart")(el, hit);
   return { surface, point, hit };
 };
@@ -103,11 +105,15 @@ export const makeUsable = async (el, evenDisabled, at) => {
  * @type {(from: El, point: Point) => Aim}
  */
 export const aimFrom = (from, point) => {
-  // Drivers count from the centre of what is in view of the first rectangle, so that must not be empty.
-  /** @type {(el: El) => Box} */
-  const inView = (el) => intersect(el.getClientRects()[0] || boxOf(el), { left: 0, top: 0, right: windowOf(el).innerWidth, bottom: windowOf(el).innerHeight });
-  const centre = pointIn(inView(handOver(closest(from, (up) => inView(up).right > inView(up).left && inView(up).bottom > inView(up).top) || from)));
   const view = measureView();
+  // Drivers count from the centre of what is in view of the first rectangle, so that must not be empty.
+  // If that centre is cut off they scroll, and a finger does not follow.
+  /** @type {(el: El) => Box} */
+  const inView = (el) => intersect(el.getClientRects()[0] || boxOf(el), { left: 0, top: 0, right: innerWidth, bottom: innerHeight });
+  const centre = pointIn(inView(handOver(closest(handOver(from), (up) => {
+    const box = inView(up);
+    return box.right > box.left && box.bottom > box.top && (!view.touch || contains(up, elementAt(document, pointIn(box))));
+  }) || from)));
   return { at: { x: Math.round(point.x - view.left), y: Math.round(point.y - view.top) }, offset: { x: point.x - centre.x, y: point.y - centre.y }, view };
 };
 

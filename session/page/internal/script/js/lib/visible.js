@@ -16,17 +16,22 @@ export const hasArea = (el, least = 0) => {
 export const hidesOverflow = (overflow) => overflow === "hidden" || overflow === "clip";
 
 /**
+ * The element that el scrolls with. offsetParent is quick, but also stops wherever the zoom changes.
+ * @type {(el: El) => El | null}
+ */
+export const carrierOf = (el) => (!/absolute|fixed/.test(styleOf(el).position) ? parentOf(el) : el.currentCSSZoom - 1 ? rare("holderOf")(el) : asElement(el.offsetParent));
+
+/**
  * The area in which scrolling can bring el's box onto the screen.
  * @type {(el: El) => Box}
  */
 const reachOf = (el) => {
-  const { position } = styleOf(el);
-  const around = asElement(/absolute|fixed/.test(position) ? el.offsetParent : parentOf(el));
+  const around = carrierOf(el);
   const root = asElement(el.ownerDocument.documentElement);
   if (around && around !== root) return reachInside(around);
   const win = windowOf(el);
   const screen = { left: 0, top: 0, right: Math.max(root.clientWidth, viewportOf(win).right), bottom: win.innerHeight };
-  if (position === "fixed") return screen;
+  if (styleOf(el).position === "fixed") return screen;
   const { scrollWidth, scrollHeight } = el.ownerDocument.scrollingElement || root;
   // A page that is locked up and down has a menu open for now. One that is locked sideways hides a drawer.
   const sideways = selectAll(el.ownerDocument, "html,body").some((each) => hidesOverflow(styleOf(each).overflowX)) ? 0 : scrollWidth - root.clientWidth;

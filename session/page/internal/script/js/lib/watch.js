@@ -1,6 +1,6 @@
 // What became of the input that follows a check.
 
-import { asElement, attribute, closest, contains, frameOf, is, isAlive, isDisabled, isElement, isFrame, renderedText, windowOf } from "./dom.js";
+import { asElement, attribute, closest, contains, focusedIn, frameOf, is, isAlive, isDisabled, isElement, isFrame, renderedText, windowOf } from "./dom.js";
 import { elementAt, placeOf, reaches } from "./geometry.js";
 import { cache, now } from "./state.js";
 import { rare } from "./targets.js";
@@ -44,8 +44,12 @@ export const startWatch = (el, types, hear) => {
   const { open } = win;
   /** @type {Seen} */
   const seen = {};
+  /** @type {Event} */
+  let last;
   /** @type {(event: Event) => void} */
   const listener = (event) => {
+    if (event === last) return;
+    last = event;
     const hit = asElement(event.composedPath().find((node) => isElement(node)) || null);
     cache.clear();
     hear(event, hit);
@@ -55,10 +59,12 @@ export const startWatch = (el, types, hear) => {
     }
     if (/^(click|submit)/.test(event.type) && closest(hit, (up) => is(up, "a[target],form[target]") && !/^(_self|_top|_parent|)$/.test(attribute(up, "target")))) seen.opensTab = true;
   };
-  const windows = [window];
-  for (let inner = el; inner; inner = frameOf(inner)) windows.push(windowOf(inner));
+  // A field's change, and a move of the focus within a shadow tree, are heard only inside that tree.
+  /** @type {EventTarget[]} */
+  const roots = [window, (focusedIn(win.document) || document).getRootNode()];
+  for (let inner = el; inner; inner = frameOf(inner)) roots.push(windowOf(inner));
   /** @type {(method: "addEventListener" | "removeEventListener") => void} */
-  const listen = (method) => windows.forEach((each) => (types + " submit beforeunload").split(" ").forEach((type) => each[method](type, listener, { capture: true, passive: false })));
+  const listen = (method) => roots.forEach((each) => (types + " submit beforeunload").split(" ").forEach((type) => each[method](type, listener, { capture: true, passive: false })));
   /** @type {typeof open} */
   const noticingOpen = (win.open = (...args) => {
     seen.opensTab = true;
@@ -91,7 +97,7 @@ export const watchKeys = (el) => watchEvents(el, "keydown keypress keyup input c
 /**
  * `outlived` says that the element was still there after its own part of the press, when the mouse moved or another lost the focus.
  * `release` is what the mouse was let go on, and where the element was then, if it could be seen.
- * @typedef {{astray: boolean, at: Point, touches: Event[], outlived?: boolean, release?: [El | null, string | false]}} Press
+ * @typedef {{astray: boolean, at: Point, fingers: Event[], outlived?: boolean, release?: [El | null, string | false]}} Press
  */
 
 /** @type {(el: El, point: Point) => boolean} */
@@ -131,7 +137,7 @@ export const watchClicks = (el, count, until = "click") => {
     }
     lastEvent = now();
     if (clicks < count && (type === "pointerdown" || (!press && type === "mousedown"))) {
-      press = { astray: !onTarget || !!seen.stray, at: { x, y }, touches: [] };
+      press = { astray: !onTarget || !!seen.stray, at: { x, y }, fingers: [] };
       if (press.astray) seen.stray = seen.stray || hit || asElement(document.body);
       else seen.heard = !!++presses;
     }
@@ -144,7 +150,7 @@ export const watchClicks = (el, count, until = "click") => {
       if (event.cancelable) event.preventDefault();
       event.stopImmediatePropagation();
     } else if (press && /touch/.test(type)) {
-      press.touches.push(event);
+      press.fingers.push(event);
     } else if (type === until) {
       clicks++;
       press = undefined;

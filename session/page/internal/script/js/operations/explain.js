@@ -33,6 +33,9 @@ const KINDS = { select: "a <select>; click it and then its option", toggle: "a c
  */
 export const failWrongKind = (el, target, kind = "text") => fail("element_not_editable", `${describe(el)} is not ${KINDS[kind]}`, !!target.name);
 
+/** @type {(value: string) => never} */
+export const failToggle = (value) => fail("invalid_input", value === "false" ? "a radio button is unchecked by checking another" : 'it takes "true" or "false"');
+
 /**
  * Points to elements whose names contain the target's, or else its longest word.
  * @type {(target: Target) => string}

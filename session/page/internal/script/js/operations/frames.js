@@ -1,8 +1,9 @@
 // Cross-origin frames, from the outside.
 
+import { revealPoint } from "../lib/frame-point.js";
 import {
   aimFrom, describe, fail, findOne, handOver, hitTest, nextFrame, outOfFrame, placeOf, requireEnabled, retrying, reveal, startWatch,
-  traceOut,
+  traceOut, viewportOf,
 } from "../lib/index.js";
 
 const ALIGNMENTS = /** @type {const} */ (["nearest", "center", "end", "start"]);
@@ -26,6 +27,7 @@ export const aimThroughFrame = (target, { at }) => retrying(async () => {
   for (const inline of ALIGNMENTS) {
     for (const block of ALIGNMENTS) if (!trace().point) frame.scrollIntoView({ block, inline, behavior: "instant" });
   }
+  if (!trace().point) revealPoint(frame, at);
   const before = placeOf(frame);
   await nextFrame();
   await nextFrame();
@@ -34,15 +36,18 @@ export const aimThroughFrame = (target, { at }) => retrying(async () => {
   if (!point) return hit ? fail("element_obscured", `the frame is covered by ${describe(hit)}; close that first`, true) : fail("element_not_visible", "the frame cannot be scrolled into view", true);
   // Nobody comes back to end this watch unless the click misses, so it guards only that point.
   const aimed = [point, outOfFrame(frame, at)];
+  const aim = aimFrom(frame, point);
   let astray = false;
   const { seen } = startWatch(frame, "pointerdown touchstart mousedown pointerup touchend mouseup click dblclick", (event, stray) => {
     const { type, clientX, clientY } = /** @type {MouseEvent} */ (event);
-    if (type === "pointerdown") astray = aimed.some(({ x, y }) => Math.hypot(clientX - x, clientY - y) < 20);
+    // What came to cover the frame may also have moved a zoomed page under the finger.
+    const { left, top } = viewportOf(window);
+    if (type === "pointerdown") astray = [...aimed, { x: aim.at.x + left, y: aim.at.y + top }].some(({ x, y }) => Math.hypot(clientX - x, clientY - y) < 20);
     if (!astray || !event.isTrusted || /submit|unload/.test(type)) return;
     seen.stray = seen.stray || stray || frame;
     if (event.cancelable) event.preventDefault();
     event.stopImmediatePropagation();
   });
   const [near, far] = [0, 100].map((step) => outOfFrame(frame, { x: step, y: step }));
-  return { ...aimFrom(frame, point), transformed: far.x - near.x !== 100 || far.y - near.y !== 100 };
+  return { ...aim, transformed: far.x - near.x !== 100 || far.y - near.y !== 100 };
 });

@@ -2,10 +2,17 @@
 
 import {
   asElement, boxOf, closest, contains, describe, elementAt, fail, findOne, focusedIn, frameOf, hitTest, is, isAlive, isAt, isDisabled,
-  isToggle, isVisible, kindOf, labelsOf, measureView, now, placeOf, pointIn, reaches, refOf, renderedText, reveal, selectAll, styleOf,
+  isToggle, isVisible, kindOf, labelsOf, measureView, now, outOfFrame, placeOf, pointIn, reaches, refOf, renderedText, reveal, selectAll, styleOf,
   surfaceOf, traceOut, windowOf,
 } from "../lib/index.js";
 import { keyTaker } from "../lib/focus.js";
+import { revealPoint } from "../lib/frame-point.js";
+
+/**
+ * What hit is a part of that stays put while surface scrolls.
+ * @type {(surface: El, hit?: El | null) => El | null}
+ */
+const barOver = (surface, hit) => closest(hit || null, (up) => /fixed|sticky/.test(styleOf(up).position) && !contains(up, surface));
 
 /**
  * Whether scrolling can bring surface out from under hit: it is cut off by its scrolling area, or behind a bar that stays put.
@@ -13,7 +20,7 @@ import { keyTaker } from "../lib/focus.js";
  */
 const scrollingHelps = (surface, hit) => {
   const { x, y } = pointIn(boxOf(surface));
-  const bar = closest(hit || null, (up) => /fixed|sticky/.test(styleOf(up).position) && !contains(up, surface));
+  const bar = barOver(surface, hit);
   return bar ? boxOf(bar).height < 0.9 * windowOf(bar).innerHeight
     : !hit || frameOf(surface) || !surface.ownerDocument.elementsFromPoint(x, y).some((each) => each === surface || (each.shadowRoot && contains(asElement(each), surface)));
 };
@@ -32,6 +39,11 @@ export const uncover = (el, surface, at) => {
       reveal(each, block);
       found = hitTest(el, each, at);
     }
+    // Scrolling to what is fixed in a frame stops at that frame.
+    for (let frame = frameOf(each), point = pointIn(boxOf(each)); frame && !found.hit; point = outOfFrame(frame, point), frame = frameOf(frame)) {
+      revealPoint(frame, point);
+      found = hitTest(el, each, at);
+    }
     return found.point;
   };
   const usable = [surface, ...(isToggle(el) ? labelsOf(el).filter(isVisible) : [])].find(canUse);
@@ -40,6 +52,10 @@ export const uncover = (el, surface, at) => {
   if (!usable && typing && typing !== el && height * scale < 0.8 * document.documentElement.clientHeight * Math.min(scale, 1)) typing.blur(); // closes the keyboard
   return usable || surface;
 };
+
+/** @type {(el: El, hit?: El | null) => never} */
+export const failUnreached = (el, hit) => (hit ? fail("element_obscured", `${describe(el)} is covered by ${describe(hit)}; close that first`, true)
+  : fail("element_not_visible", describe(el) + " cannot be scrolled into view", true));
 
 /**
  * Some pages fade content in only once it has been scrolled to.
@@ -76,7 +92,7 @@ export const refuseDisabledPart = (el, hit) => {
  * @type {(el: El, press: import("../lib/watch.js").Press, place: string, text: string) => string}
  */
 export const lossOf = (el, press, place, text) => {
-  if (el.localName === "select" || press.touches.some((touch) => touch.defaultPrevented)) return "";
+  if (el.localName === "select" || press.fingers.some((touch) => touch.defaultPrevented)) return "";
   if (isAlive(el) && isVisible(el) && placeOf(el) !== place) return "the element moved away before the click";
   const [letGoOn, placeThen] = press.release || [];
   const covered = placeThen === place && !!letGoOn && !reaches(el, letGoOn) && !contains(letGoOn, el);
@@ -89,15 +105,42 @@ export const lossOf = (el, press, place, text) => {
   return press.outlived || remains ? "the press became no click, as the element was redrawn, disabled or covered" : "";
 };
 
+/** How far from a tap a phone looks for what was meant, in points. */
+const FINGER = 20;
+
 /**
- * Scrolls until nothing covers any of the target, if that can be done. A phone moves a tap on a sliver to the larger neighbour.
- * @type {(target: Target) => void}
+ * A phone moves a tap on something small to a larger neighbour whose bounding box is near. So this scrolls to where the most of
+ * the target shows, and the least of any bar. If one is still near, it returns the farthest point from it, from the target's corner.
+ * @type {(target: Target) => {at?: Point}}
  */
 export const moveIntoTheOpen = (target) => {
   const el = findOne(target);
   const surface = surfaceOf(el) || el;
-  for (const block of /** @type {const} */ (["center", "end", "start"])) {
-    if ([0.3, 0.5, 0.7].every((across) => [0.3, 0.5, 0.7].every((down) => traceOut(el, pointIn(surface.getClientRects()[0] || boxOf(surface), across, down)).point))) return;
-    reveal(surface, block);
-  }
+  const margin = FINGER / measureView().scale;
+  const shares = [0.5, 0.3, 0.7, 0.1, 0.9];
+  /** @type {(box: Box) => Point[]} */
+  const grid = (box) => shares.flatMap((across) => shares.map((down) => pointIn(box, across, down)));
+  const survey = () => {
+    const { left, top, right, bottom } = surface.getClientRects()[0] || boxOf(surface);
+    return {
+      open: grid({ left, top, right, bottom }).filter((point) => traceOut(el, point).point),
+      bars: grid({ left: left - margin, top: top - margin, right: right + margin, bottom: bottom + margin })
+        .flatMap((point) => barOver(surface, elementAt(el.ownerDocument, point)) || []),
+    };
+  };
+  const faults = () => {
+    const { open, bars } = survey();
+    return 2 * (shares.length ** 2 - open.length) + bars.length;
+  };
+  if (!faults()) return {};
+  const blocks = /** @type {const} */ (["center", "end", "start"]);
+  const counts = blocks.map((block) => (reveal(surface, block), faults()));
+  reveal(surface, blocks[counts.indexOf(Math.min(...counts))]);
+
+  const { open, bars } = survey();
+  /** @type {(point: Point) => number} */
+  const clearance = ({ x, y }) => Math.min(margin, ...bars.map(boxOf).map(({ left, top, right, bottom }) => Math.max(left - x, x - right, top - y, y - bottom)));
+  const { hit } = hitTest(el, surface); // Another point may be on a control inside the target.
+  const [best] = open.filter((point) => traceOut(el, point).hit === hit).sort((a, b) => clearance(b) - clearance(a));
+  return best && bars.length ? { at: { x: best.x - boxOf(surface).left, y: best.y - boxOf(surface).top } } : {};
 };

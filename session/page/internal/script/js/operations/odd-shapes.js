@@ -2,6 +2,8 @@
 
 import { asElement, attribute, boxOf, closest, elementAt, isVisible, selectAll, styleOf } from "../lib/index.js";
 
+export { holderOf } from "../lib/holder.js";
+
 /**
  * The rectangle of what has no box: an area of an image, or a label that is drawn by its ::before.
  * @type {(el: El, surface: El) => Box[]}

@@ -1,7 +1,7 @@
 // Which lines of an outline are on the screen.
 
 import {
-  asElement, boxOf, byRef, cached, childrenOf, closest, frameOf, hasArea, hasOwnText, intersect, isElement, isInline, parentOf, styleOf,
+  asElement, boxOf, byRef, cached, carrierOf, childrenOf, closest, frameOf, hasArea, hasOwnText, intersect, isElement, isInline, parentOf, styleOf,
   surfaceOf, viewportOf,
 } from "../lib/index.js";
 
@@ -21,8 +21,7 @@ const overlaps = (box, area) => area.left < area.right && area.top < area.bottom
  * @type {(el: El) => Box}
  */
 const areaAround = (el) => {
-  const { position } = styleOf(el);
-  const around = asElement(/absolute|fixed/.test(position) ? el.offsetParent : parentOf(el));
+  const around = carrierOf(el);
   if (around && around !== el.ownerDocument.documentElement) return areaInside(around);
   const frame = frameOf(el);
   if (!frame) return viewportOf(window);

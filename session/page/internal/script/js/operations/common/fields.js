@@ -1,7 +1,7 @@
 // Before and after the input to a form control.
 
 import {
-  aimAt, byRef, controlOf, describe, eventually, fail, findOne, findOptions, isDisabled, isField, isSecret, isToggle, kindOf, lastValues,
+  aimAt, byRef, controlOf, describe, eventually, findOne, findOptions, isDisabled, isField, isSecret, isToggle, kindOf, lastValues,
   makeUsable, nextFrame, prepareText, rare, refOf, rememberSecret, retrying, roleOf, running, spreads, stateOf, stopWatch, watches,
   watchKeys,
 } from "../../lib/index.js";
@@ -31,9 +31,9 @@ export const prepareField = (target, args) => retrying(async () => {
     return Object.assign(plan, stateOf(el) === expect ? { expect } : { expect, input: "script" });
   }
   const expect = args.value.trim().toLowerCase();
-  if (expect !== "true" && expect !== "false") fail("invalid_input", 'it takes "true" or "false"');
+  if (expect !== "true" && expect !== "false") rare("failToggle")(expect);
   if (stateOf(el) === expect) return Object.assign(plan, { expect });
-  if (expect === "false" && roleOf(el) === "radio") fail("invalid_input", "a radio button is unchecked by checking another");
+  if (expect === "false" && roleOf(el) === "radio") rare("failToggle")(expect);
   lastValues.delete(plan.ref);
   // A checkbox that is drawn anew on the click never gets its input event.
   if (isToggle(el)) el.addEventListener("click", () => lastValues.set(plan.ref, stateOf(el)), { once: true });
