@@ -185,7 +185,8 @@ func (s *scene) buyInFrame() {
 func frameOutsideAZoomedView(s *scene) {
 	s.only(browsertest.ChromiumPhone)
 	for _, inner := range []string{s.serve(shop), s.serve(shop + `<style>#buy{position:fixed}</style>`), foreign(s.serve(shop))} {
-		s.open(shopWindow("width=device-width,initial-scale=2") + `<iframe id=f style="margin-left:220px" width=120 src="` + inner + `"></iframe>`)
+		s.open(shopWindow("width=device-width,initial-scale=2") + `<iframe id=f width=120 src="` + inner + `"></iframe><p id=far style="margin-left:300px">Far</p>`)
+		s.run(`far.scrollIntoView({block:"nearest",inline:"start"})`)
 		s.buyInFrame()
 	}
 }
