@@ -102,13 +102,15 @@ func wait(c *call, in waitArguments) (waited, error) {
 	record := panel.Action{Type: "wait_for_selector", SelectorCharacters: in.Characters(), State: string(in.State), TimeoutMillis: in.TimeoutMillis}
 	record.ExpressionCharacters = utf8.RuneCountInString(in.Expression)
 	on := timed{in.onPanel, int((timeout + waitReplyTime).Milliseconds())}
+	var cutShort bool
 	err := c.act(on, record, func(ctx context.Context, b *browser.Browser) (err error) {
+		cutShort = c.limit(timeout) < timeout
 		c.noteStable(ctx, b, in.Refs())
 		out.Waited, err = b.Wait(ctx, in.Target(), in.conditions()...)
 		return err
 	})
 	out.Truncated = fit(c, &out.Nodes)
-	if errors.Is(err, page.ErrWaitTimeout) && time.Since(c.started) < timeout {
+	if errors.Is(err, page.ErrWaitTimeout) && cutShort {
 		err = fmt.Errorf("%w; one call waits at most %v, so call again to go on waiting", err, agentCallTime)
 	}
 	return out, err

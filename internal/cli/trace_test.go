@@ -46,6 +46,9 @@ func TestAFlowOnASharedHostExplainsItsFailure(t *testing.T) {
 		if strings.Contains(text, "ada@example") || strings.Contains(text, "t0k3n") {
 			t.Errorf("a typed value or a query is in:\n%.3000s", text)
 		}
+		if strings.Contains(text, "call again") {
+			t.Errorf("advice for an agent is in:\n%.3000s", text)
+		}
 	}
 	wantAll(t, page, "click &#34;Pay&#34;", `id="frame-4"`, `class="mark"`, "Passed over", "1 step not run")
 	wantAll(t, junit, "page: "+site.URL+"/faulty/", `file="pay.yaml" line="6"`, "passed over", "[[ATTACHMENT|"+files+"/failure.png]]", "[[ATTACHMENT|"+files+"/report.html]]")

@@ -124,7 +124,11 @@ func runKeepsAWaitsLimit(s *scene) {
 	s.only(browsertest.Chromium)
 	s.open(`<button>Go</button>`)
 	sent := s.requests(func() {
-		s.fails(s.Run(s.ctx, page.Click(page.CSS("button")), page.Wait(page.CSS("#never"), page.Within(600*time.Millisecond))), page.ErrWaitTimeout)
+		err := s.Run(s.ctx, page.Click(page.CSS("button")), page.Wait(page.CSS("#never"), page.Within(600*time.Millisecond)))
+		s.fails(err, page.ErrWaitTimeout)
+		if told, _ := time.ParseDuration(regexp.MustCompile(`[\d.]+m?s\b`).FindString(err.Error())); told < 600*time.Millisecond {
+			s.Errorf("the error leaves out the wait in the click's request: %v", err)
+		}
 	})
 	var waits []int
 	for _, request := range sent {

@@ -61,6 +61,7 @@ func (p *Page) wait(ctx context.Context, target Target, spec waitSpec) (waited W
 		again = false
 		err = p.do(ctx, func(ctx context.Context, b *browser) error {
 			end.Shorten(b.waitedEarly)
+			began = began.Add(-b.waitedEarly)
 			b.deadline.Set(ctx, min(end.Left(), p.waitSlice(b.platform)))
 			sent := b.scripts.Answers()
 			nodes, err := spec.await(ctx, b, target)
