@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/horizon-browser/sdk/session/page/internal/script"
 	"github.com/horizon-browser/sdk/session/trace"
 )
 
@@ -55,7 +57,7 @@ func (t *Tracer) problems(found problems) (list []trace.Problem) {
 		if r.Status < 400 {
 			outcome = "failed: " + t.Mask(r.Error)
 		}
-		list = append(list, trace.Problem{Kind: "request", Text: r.Method + " " + t.address(r.URL) + " " + outcome})
+		list = append(list, trace.Problem{Kind: "request", Text: strings.TrimSpace(r.Method + " " + t.address(r.URL) + " " + outcome)})
 	}
 	for _, m := range found.messages[:min(len(found.messages), problemsPerStep-len(list))] {
 		problem := trace.Problem{Kind: cmp.Or(map[string]string{"javascript": "exception"}[m.Source], "console"), Text: t.Mask(m.Text)}
@@ -74,8 +76,14 @@ func (t *Tracer) addEvents(ctx context.Context, scene *trace.Scene) {
 		scene.Gaps = append(scene.Gaps, t.Mask("The console's errors are unknown: "+err.Error()))
 	}
 	requests, err := p.RecentRequests(ctx, RequestOptions{MaxRequests: sceneRequests})
-	if err != nil && !slices.ContainsFunc(scene.Gaps, func(gap string) bool { return strings.HasSuffix(gap, err.Error()) }) {
-		scene.Gaps = append(scene.Gaps, t.Mask("The page's requests are unknown: "+err.Error()))
+	found := p.newProblems()
+	if len(requests) == 0 {
+		if requests = p.rememberedRequests(ctx); len(requests) > 0 {
+			scene.Gaps = append(scene.Gaps, "This browser reports no requests, so these are the ones that the document remembers. Some may be missing, or lack their status.")
+			found.requests = slices.DeleteFunc(slices.Clone(requests), func(r Request) bool { return !r.Failed })
+		} else if err != nil && !slices.ContainsFunc(scene.Gaps, func(gap string) bool { return strings.HasSuffix(gap, err.Error()) }) {
+			scene.Gaps = append(scene.Gaps, t.Mask("The page's requests are unknown: "+err.Error()))
+		}
 	}
 	for _, r := range requests {
 		shown := trace.Request{Method: r.Method, URL: t.address(r.URL), Status: r.Status}
@@ -84,5 +92,29 @@ func (t *Tracer) addEvents(ctx context.Context, scene *trace.Scene) {
 		}
 		scene.Requests = append(scene.Requests, shown)
 	}
-	scene.Problems = t.problems(p.newProblems())
+	scene.Problems = t.problems(found)
+}
+
+type (
+	resourcesArgs struct {
+		Latest int `json:"latest"`
+	}
+	resource struct {
+		URL    string
+		Status int
+	}
+)
+
+var loadedResources = script.Op[resourcesArgs, []resource]{Name: "loadedResources"}
+
+// rememberedRequests reads the document's Resource Timing, which is all that a cloud phone may offer. It has no methods.
+func (p *Page) rememberedRequests(ctx context.Context) (requests []Request) {
+	var loaded []resource
+	_ = p.do(alone(ctx), func(ctx context.Context, b *browser) error { // The caller says that they are unknown.
+		return b.scripts.Ask(ctx, loadedResources.With(resourcesArgs{sceneRequests}, &loaded))
+	})
+	for _, each := range loaded[:min(len(loaded), 2*sceneRequests)] {
+		requests = append(requests, Request{URL: each.URL, Status: each.Status, Failed: each.Status >= http.StatusBadRequest})
+	}
+	return requests
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"net/http"
 	"runtime"
 
 	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
@@ -14,7 +15,7 @@ import (
 	"github.com/horizon-browser/sdk/session/trace"
 )
 
-var traceScenarios = []func(*scene){tracedStepsCostNoRequest, tracedValuesAreLengths, tracedPicturesMarkTheTarget}
+var traceScenarios = []func(*scene){tracedStepsCostNoRequest, tracedValuesAreLengths, tracedPicturesMarkTheTarget, tracedSceneHasTheRefusedRequest}
 
 func (s *scene) trace(opts trace.Options) (*trace.Trace, *page.Tracer) {
 	record := &trace.Trace{}
@@ -83,6 +84,19 @@ func tracedValuesAreLengths(s *scene) {
 	s.lacks(hidden, "example.test", `\"36\"`)
 	s.has(hidden, "Dear <16 characters>", "value=<2 characters>", "<16 characters> + <redacted> + <redacted> + <redacted> <16 characters>")
 	s.has(shown, `"result":"\"ada@example.test\""`, `value=\"36\"`, `"result":"<redacted>"`)
+}
+
+// No engine here has BiDi or a log of requests, as a cloud phone has none unless it is asked for.
+func tracedSceneHasTheRefusedRequest(s *scene) {
+	s.mux.HandleFunc("/api", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
+	s.open(`<script>fetch("/api?token=t0k3n").then(r => r.text()).then(() => document.title = "done")</script>`)
+	s.ok(errOf(s.Wait(s.ctx, page.Target{}, page.Satisfies(`performance.getEntriesByType("resource").some(e => e.name.includes("/api"))`))))
+	_, tracer := s.trace(trace.Options{})
+	seen := tracer.Scene(s.ctx)
+	s.has(fmt.Sprint(seen.Requests), s.site+"/api?<redacted>")
+	if s.on(browsertest.Chromium, browsertest.Firefox, browsertest.AppiumAndroid) { // WebKit tells no status.
+		s.has(fmt.Sprint(seen.Problems), "/api?<redacted> answered 401")
+	}
 }
 
 // colorAt returns the color in the middle of a part of a picture, to the nearest of eight.

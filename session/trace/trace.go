@@ -119,6 +119,7 @@ type Scene struct {
 
 // A Request is one that the page made.
 type Request struct {
+	// Method is empty for one that is known only to have ended, and perhaps with which status.
 	Method string `json:"method"`
 	URL    string `json:"url"`
 	// Status is zero if no response came, and Error then says why, unless it is still awaited.
