@@ -79,7 +79,7 @@ func (t *Tracer) addEvents(ctx context.Context, scene *trace.Scene) {
 	found := p.newProblems()
 	if len(requests) == 0 {
 		if requests = p.rememberedRequests(ctx); len(requests) > 0 {
-			scene.Gaps = append(scene.Gaps, "This browser reports no requests, so these are the ones that the document remembers. Some may be missing, or lack their status.")
+			scene.Gaps = append(scene.Gaps, "The browser reported no requests. The report has those that the document remembers; some may be missing, or lack their status.")
 			found.requests = slices.DeleteFunc(slices.Clone(requests), func(r Request) bool { return !r.Failed })
 		} else if err != nil && !slices.ContainsFunc(scene.Gaps, func(gap string) bool { return strings.HasSuffix(gap, err.Error()) }) {
 			scene.Gaps = append(scene.Gaps, t.Mask("The page's requests are unknown: "+err.Error()))

@@ -22,8 +22,12 @@ import (
 
 // startCloud simulates a provider with one slot and the targets a and b, whose devices are real Chromiums.
 func startCloud(t *testing.T) (*providersim.Cloud, browser.Options) {
+	return startCloudOf(t, providersim.SauceLabs)
+}
+
+func startCloudOf(t *testing.T, provider func(providersim.Options) *providersim.Cloud) (*providersim.Cloud, browser.Options) {
 	devices := browsertest.Hub(t, browsertest.Android, webdrivertest.Options{PlainHTTP: true})
-	cloud := providersim.SauceLabs(providersim.Options{Hub: webdrivertest.Options{PlainHTTP: true, Upstream: devices.URL}})
+	cloud := provider(providersim.Options{Hub: webdrivertest.Options{PlainHTTP: true, Upstream: devices.URL}})
 	t.Cleanup(cloud.Close)
 	phone := remote.Target{Provider: "cloud", BrowserName: "chrome", PlatformName: "Android", Device: remote.Device{Kind: "any", Model: "Google Pixel 9"}}
 	return cloud, browser.Options{Root: t.TempDir(), Config: &remote.Config{
@@ -64,12 +68,12 @@ func evaluate(t *testing.T, b *browser.Browser, expression string) string {
 }
 
 func TestAFailureKeepsEvidenceAndMarksTheDashboard(t *testing.T) {
-	cloud, opts := startCloud(t)
+	cloud, opts := startCloudOf(t, providersim.BrowserStack)
 	shop := fixture.Start()
 	defer shop.Close()
 	opts.URL = shop.URL + "/shop/"
 	t.Setenv("HORIZON_BROWSER_TARGET", "a")
-	test := &failing{TB: t}
+	test := &logged{failing: failing{TB: t}, name: t.Name(), failed: true}
 	_, _ = sessiontest.Open(test, "", opts).Evaluate(t.Context(), "alert('in the way')")
 	test.end()
 
@@ -82,6 +86,9 @@ func TestAFailureKeepsEvidenceAndMarksTheDashboard(t *testing.T) {
 	if _, err := png.Decode(strings.NewReader(string(screenshot))); err != nil || !strings.Contains(string(outline), "Desk lamp") {
 		t.Errorf("%v; outline: %s", err, outline)
 	}
+	dashboard := cloud.URL + "/dashboard/" + cloud.Hub.Sessions()[0].ID
+	wantParts(t, test.output, dashboard, `A dialog was open: "in the way"`)
+	wantParts(t, readText(t, filepath.Join(dirs[0], "report.html")), dashboard+`">Video and logs`)
 }
 
 // unfinished is a test whose clean-ups and fatal error the real one can watch.
