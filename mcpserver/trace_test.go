@@ -2,6 +2,7 @@ package mcpserver_test
 
 import (
 	"fmt"
+	"sync/atomic"
 	"testing"
 
 	"github.com/horizon-browser/sdk/internal/dev/fixture"
@@ -10,6 +11,7 @@ import (
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/session/trace"
 	"github.com/horizon-browser/sdk/webdriver/launch"
+	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
 )
 
 func TestABatchIsTracedStepByStep(t *testing.T) {
@@ -38,4 +40,28 @@ func TestABatchIsTracedStepByStep(t *testing.T) {
 		t.Fatalf("the steps are %q, want %q and a scene with a screenshot", got, want)
 	}
 	contains(t, record.Summary(), "with 16 characters", "answered 401", "TypeError")
+}
+
+func TestATraceCostsNoRequestUntilAFailure(t *testing.T) {
+	site := fixture.Start()
+	defer site.Close()
+	hub := browsertest.Hub(t, browsertest.Chromium, webdrivertest.Options{})
+	host := hostOn(t, hub)
+	var steps atomic.Int64
+	plain := connect(t, host, mcpserver.Options{}, nil)
+	traced := connect(t, host, mcpserver.Options{OnTrace: func(part *trace.Trace) { steps.Add(int64(len(part.Steps))) }}, nil)
+	plain.panelID = plain.call("create", phone).at("panel/panel_id")
+	traced.panelID = plain.panelID
+	plain.call("navigate", args{"url": site.URL + "/faulty/"})
+	requests := func(c *client) int {
+		before := len(hub.Requests())
+		c.call("act", args{"action": "fill", "name": "Email", "value": "ada@example.test"})
+		c.call("snapshot", args{})
+		c.call("wait", args{"selector": "#total"})
+		return len(hub.Requests()) - before
+	}
+	requests(plain) // The page's script is sent once.
+	if without, with := requests(plain), requests(traced); with != without || steps.Load() != 3 {
+		t.Errorf("%d requests without a trace, and %d with one of %d steps", without, with, steps.Load())
+	}
 }
