@@ -40,6 +40,8 @@ type prepared struct {
 	observes bool
 	// password is an argument that no listener is told, even if the call fails.
 	password string
+	// secret is the name of the one that the call uses.
+	secret string
 }
 
 // The effects that a tool may have, as MCP annotations.
@@ -80,8 +82,11 @@ func define[In, Out any](name string, effect *mcp.ToolAnnotations, description s
 			if o, ok := any(&in).(interface{ observes() bool }); ok {
 				ready.observes = o.observes()
 			}
-			if login, ok := any(&in).(*authArguments); ok && login.Password != nil {
-				ready.password = *login.Password
+			switch in := any(&in).(type) {
+			case *authArguments:
+				ready.password, ready.secret = *cmp.Or(in.Password, new(string)), in.Secret
+			case *actArguments:
+				ready.secret = in.Secret
 			}
 			return ready, err
 		},
@@ -128,6 +133,11 @@ func (ts *toolset) handle(ctx context.Context, t tool, req *mcp.CallToolRequest)
 		return c.failure(err)
 	}
 	if req.Params.Meta[toolspec.CheckCapability] == true {
+		if ready.secret != "" && req.Params.Meta[toolspec.CheckSecretsKey] == true {
+			if _, err := ts.host.Secret(ready.secret); err != nil {
+				return c.failure(err)
+			}
+		}
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "The arguments are valid. Nothing was done."}}}
 	}
 	c.next = c.announced(ready)

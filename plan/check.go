@@ -198,7 +198,8 @@ func (k *checker) askServer(ctx context.Context, step Step) error {
 		}
 		args[argument.key] = value
 	}
-	_, err := k.client.send(ctx, &mcp.CallToolParams{Name: step.Tool, Arguments: args, Meta: mcp.Meta{toolspec.CheckCapability: true}})
+	meta := mcp.Meta{toolspec.CheckCapability: true, toolspec.CheckSecretsKey: k.client.shared}
+	_, err := k.client.send(ctx, &mcp.CallToolParams{Name: step.Tool, Arguments: args, Meta: meta})
 	if refused, ok := errors.AsType[*toolError](err); ok {
 		k.add(k.place("/arguments"), "%s: %s", k.label, refused.failure.Message)
 	} else if err != nil {

@@ -21,6 +21,8 @@ type client struct {
 	tools   map[string]*jsonschema.Schema
 	slots   *slotWatch
 	traces  traceLine
+	// shared says that only the server knows which secrets it has.
+	shared bool
 }
 
 func (r *Runner) dial(ctx context.Context, target string) (*client, error) {
@@ -35,7 +37,7 @@ func (r *Runner) dial(ctx context.Context, target string) (*client, error) {
 		}
 		return nil, err
 	}
-	c := &client{session: session, tools: map[string]*jsonschema.Schema{}, slots: slots}
+	c := &client{session: session, tools: map[string]*jsonschema.Schema{}, slots: slots, shared: r.Shared}
 	c.traces.request.Options = r.Trace
 	for tool, err := range session.Tools(ctx, nil) {
 		if err != nil {

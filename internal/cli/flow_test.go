@@ -79,6 +79,11 @@ func TestRunOpensAPanelOnAHostWhosePanelsHaveEnded(t *testing.T) {
 	u.start(serve, "Serving")
 	defer func() { _, _ = serve.Process.Signal(os.Interrupt), serve.Wait() }()
 
+	// The exit code 2 says that no step was begun.
+	for _, step := range []string{"fill: {name: Pin, secret: PIN}", "{tool: browser_http_auth, arguments: {operation: set, username: ada, secret: PIN}}"} {
+		u.write("secret.yaml", "steps:\n- reload\n- "+step)
+		u.run(2, "run", "secret.yaml")
+	}
 	u.write("close.yaml", "steps: [reload, {tool: browser_close}]")
 	u.run(0, "run", "close.yaml")
 	u.writePlan(`open navigate "url":"`+shop.URL+`/shop/"`, `add act "action":"click","selector":"#add-lamp"`)

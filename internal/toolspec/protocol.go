@@ -9,6 +9,8 @@ const (
 	// CheckCapability is offered by a server that, given the same key in a
 	// call's _meta, checks the arguments and does nothing.
 	CheckCapability = "horizon-browser/check"
+	// CheckSecretsKey, beside that key, has the check refuse a secret that the host lacks.
+	CheckSecretsKey = "horizon-browser/check-secrets"
 	// FailureKey holds a [Failure] in the _meta of a failed call's result.
 	FailureKey = "horizon-browser/failure"
 	// WaitKey holds a [Failure] in the _meta of a progress notification: why the call is waiting for a slot.

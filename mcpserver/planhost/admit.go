@@ -21,10 +21,10 @@ func admit(host *panel.Host, p *plan.Plan, target string) error {
 			label = step.Source + ": " + label
 		}
 		switch step.Tool {
-		case "browser_act":
+		case "browser_act", "browser_http_auth":
 			name := textArgument(p, step, "secret")
 			if _, err := host.Secret(name); err != nil && name != "" {
-				return fault.Errorf(plan.ErrInvalid, "%s types the secret %.80q; allow it with --secret NAME=ORIGIN, or in panel.Options.Secrets", label, name)
+				return fault.Errorf(plan.ErrInvalid, "%s uses the secret %.80q; allow it with --secret NAME=ORIGIN, or in panel.Options.Secrets", label, name)
 			}
 		case "browser_create":
 			if err := host.CheckTarget(textArgument(p, step, "target")); err != nil {

@@ -103,6 +103,7 @@ func TestWhatMustFailIsRefusedBeforeADeviceIsRented(t *testing.T) {
 	runner := runnerOn(t, hub)
 	for step, says := range map[string]string{
 		`act "action":"fill","selector":"#pin","secret":"PIN"`:          `the secret "PIN"`,
+		`http_auth "operation":"set","username":"ada","secret":"PIN"`:   `the secret "PIN"`,
 		`act "action":"scroll","frame":"#pay"`:                          "frame needs an element",
 		`batch "steps":[{"action":"fill","name":"Pin","secret":"PIN"}]`: "--secret",
 		`wait "text":"Paid","frame":"#pay"`:                             "frame needs an element",
