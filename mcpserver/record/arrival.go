@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -61,16 +62,29 @@ func (r *Recorder) expectArrival(call mcpserver.Call) {
 		r.steps = slices.DeleteFunc(r.steps, func(s plan.Step) bool { return s.ID == p.expectation })
 		p.expectation = ""
 	}
-	part := lastingPart(address)
-	if strings.Contains(p.before, part) || strings.Contains(part, redact.Mask) {
-		return // it would hold before the step too
+	args := arrival(p.before, address)
+	if args == nil {
+		return
 	}
-	args := arguments{"url": encode(part)}
 	if panel := decode(p.cause.Arguments)["panel_id"]; panel != nil {
 		args["panel_id"] = panel
 	}
 	p.expectation = r.stepID("expect", nil)
 	r.steps = append(r.steps, plan.Step{ID: p.expectation, Tool: "browser_wait", Arguments: encode(args)})
+}
+
+// arrival returns the arguments of a wait that holds at the address after and not at before, or nil.
+func arrival(before, after string) arguments {
+	tells := func(part, other string) bool {
+		return !strings.Contains(other, part) && !strings.Contains(part, redact.Mask)
+	}
+	if part := lastingPart(after); tells(part, before) {
+		return arguments{"url": encode(part)}
+	}
+	if part := lastingPart(before); tells(part, after) { // as from /login to /, or from /orders/new to /orders/7
+		return arguments{"expression": encode(fmt.Sprintf("!location.href.includes(%s)", encode(part)))}
+	}
+	return nil
 }
 
 // fleeting is an address from the first segment that may be an order's number or a token.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/horizon-browser/sdk/internal/flow"
+	"github.com/horizon-browser/sdk/internal/redact"
 	"github.com/horizon-browser/sdk/plan"
 )
 
@@ -19,11 +20,20 @@ type flowWriter struct {
 	vars map[string]string
 	// bases maps each origin that is opened to its variable.
 	bases map[string]string
+	// room is how many of those fit beside the other variables.
+	room int
 }
 
 // flow returns the text of p as a flow. It needs r.mu.
 func (r *Recorder) flow(p *plan.Plan) ([]byte, error) {
-	w := flowWriter{p, map[string]string{}, map[string]string{}}
+	w := flowWriter{p, map[string]string{}, map[string]string{}, maxVariables - len(p.Variables)}
+	for _, step := range p.Steps {
+		var address string
+		_ = json.Unmarshal(p.Variables[decode(decode(step.Arguments)["url"]).text("$var")], &address) // "" stands for none
+		if origin.MatchString(address) {                                                              // Its variable gives way to a base.
+			w.room++
+		}
+	}
 	oneBrowser := len(r.panels) <= 1 && !slices.ContainsFunc(p.Steps[1:], func(s plan.Step) bool { return s.Tool == "browser_create" })
 	var steps []flow.Step
 	for i, recorded := range p.Steps {
@@ -75,6 +85,9 @@ func leaveBrowserToRun(step *flow.Step, last bool) bool {
 func (w flowWriter) rewrite(key string, value any) any {
 	switch value := value.(type) {
 	case string:
+		if key == "url" { // as one is when the plan has no variable left for it
+			return w.address(value)
+		}
 		return flow.Escape(value)
 	case []any:
 		for i, item := range value {
@@ -100,10 +113,18 @@ func (w flowWriter) use(key, name string) any {
 	if !isText { // as a flow's variables all are
 		return w.rewrite(key, value)
 	}
+	if key == "url" && origin.MatchString(text) {
+		return w.address(text)
+	}
+	w.vars[name] = text
+	return "${" + name + "}"
+}
+
+// address puts a variable for the origin, so that one --var moves the whole flow to another host.
+func (w flowWriter) address(text string) string {
 	site := origin.FindString(text)
-	if key != "url" || site == "" {
-		w.vars[name] = text
-		return "${" + name + "}"
+	if site == "" || strings.Contains(text, redact.Mask) || w.bases[site] == "" && len(w.bases) == w.room {
+		return flow.Escape(text)
 	}
 	if w.bases[site] == "" {
 		w.bases[site] = unused("base", func(name string) bool { return w.plan.Variables[name] != nil || w.vars[name] != "" })

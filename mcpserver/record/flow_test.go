@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -77,6 +78,30 @@ steps:
 `
 	if diff := cmp.Diff(want, got); diff != "" || len(notes) != 2 || !strings.Contains(notes[1], "step click names its element by position") {
 		t.Errorf("%s\nnotes: %q", diff, notes)
+	}
+}
+
+func TestAStepThatLeadsUpThePathExpectsToLeave(t *testing.T) {
+	for from, to := range map[string]string{"/login": "/", "/orders/new": "/orders/7"} {
+		got, _ := flowOf(t,
+			gives(call("navigate", `{"url":"https://shop.test`+from+`"}`), `{"url":"https://shop.test`+from+`"}`),
+			gives(call("act", `{"action":"click","name":"Go"}`), `{"url":"https://shop.test`+to+`"}`),
+		)
+		if !strings.HasSuffix(got, `- expect: {expression: '!location.href.includes("`+from+`")'}`+"\n") {
+			t.Errorf("got\n%s", got)
+		}
+	}
+}
+
+func TestEveryAddressOfALongFlowFollowsItsBase(t *testing.T) {
+	open, fill := call("navigate", `{"url":"https://shop.test/new"}`), call("act", `{"action":"fill","name":"Title","value":"a"}`)
+	got, _ := flowOf(t, append(slices.Repeat([]mcpserver.Call{open, fill}, 20), call("wait", `{"url":"https://shop.test/done"}`))...)
+	if strings.Count(got, "shop.test") != 1 || strings.Count(got, "${base}/") != 21 {
+		t.Errorf("got\n%s", got)
+	}
+	// Where typed values have taken every variable, the flow is still saved.
+	if got, _ = flowOf(t, append(slices.Repeat([]mcpserver.Call{fill}, 32), open)...); !strings.Contains(got, "open: https://shop.test/new") {
+		t.Errorf("got\n%s", got)
 	}
 }
 
