@@ -27,13 +27,13 @@ func TestABatchIsCheckedBeforeItBegins(t *testing.T) {
 	hub := webdrivertest.NewHub(webdrivertest.Options{})
 	c := connect(t, hostOn(t, hub), mcpserver.Options{First: &panel.Request{Target: hubconfig.Target}}, nil)
 	for says, bad := range map[string]args{
-		"action is required": {"name": "Pay"},
-		"must be one of":     {"action": "evaluate"},
-		"javascript:":        {"action": "navigate", "url": "javascript:1"},
-		"colour":             {"action": "wait", "text": "Paid", "colour": "red"},
-		"a key is":           {"action": "press", "key": "Nope"},
-		"one panel":          {"action": "click", "name": "Pay", "panel_id": "other"},
-		"--secret":           {"action": "fill", "name": "Pin", "secret": "PIN"},
+		"action is required":                  {"name": "Pay"},
+		"one of navigate, wait, query, click": {"action": "dialog", "operation": "accept"},
+		"javascript:":                         {"action": "navigate", "url": "javascript:1"},
+		"colour":                              {"action": "wait", "text": "Paid", "colour": "red"},
+		"a key is":                            {"action": "press", "key": "Nope"},
+		"one panel":                           {"action": "click", "name": "Pay", "panel_id": "other"},
+		"--secret":                            {"action": "fill", "name": "Pin", "secret": "PIN"},
 	} {
 		r := c.try("batch", steps(clickOn("Pay"), bad))
 		if contains(t, r.text(), "steps[1]", says); !r.IsError {
@@ -102,6 +102,12 @@ func TestBatch(t *testing.T) {
 			t.Error(r.text())
 		}
 		clicked("1")
+	})
+	t.Run("a first step that fails is observed too", func(t *testing.T) {
+		c.call("evaluate", args{"expression": "log.textContent = 'Sold out'"})
+		r := c.try("batch", args{"observe": true, "steps": []args{{"action": "wait", "text": "Paid", "timeout_millis": 200}}})
+		contains(t, r.text(), "(wait_timeout)")
+		contains(t, r.at("changes"), "Sold out")
 	})
 	t.Run("the journey", func(t *testing.T) {
 		journey := fixture.Start()

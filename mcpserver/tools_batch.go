@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/horizon-browser/sdk/internal/fault"
+	"github.com/horizon-browser/sdk/mcpserver/internal/action"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/session/browser"
 	"github.com/horizon-browser/sdk/session/page"
@@ -21,6 +23,9 @@ import (
 // audited and recorded as that call would be, and a person can take over between two.
 
 const batchName = "browser_batch"
+
+// otherSteps are the actions that stand for a tool other than browser_act.
+var otherSteps = []string{"navigate", "wait", "query"}
 
 func batchTool() tool {
 	return define("batch", destructive, "Run up to 50 steps in one call, until one fails. A step has browser_act's arguments, "+
@@ -70,15 +75,17 @@ func (in *batchArguments) confine(host *panel.Host) error {
 }
 
 func (in *batchArguments) prepare(host *panel.Host, arguments map[string]json.RawMessage) (call batchCall, err error) {
-	var action, panelID string
-	_, _ = json.Unmarshal(arguments["action"], &action), json.Unmarshal(arguments["panel_id"], &panelID) // the tool refuses what is no text
-	name := "browser_act"
+	var verb, panelID string
+	_, _ = json.Unmarshal(arguments["action"], &verb), json.Unmarshal(arguments["panel_id"], &panelID) // the tool refuses what is no text
+	name, acts := "browser_act", action.Name("").Values()
 	switch {
-	case action == "":
+	case verb == "":
 		return call, invalid("action is required: navigate, wait, query or one of browser_act's")
-	case slices.Contains([]string{"navigate", "wait", "query"}, action):
-		name = "browser_" + action
+	case slices.Contains(otherSteps, verb):
+		name = "browser_" + verb
 		delete(arguments, "action")
+	case !slices.Contains(acts, verb):
+		return call, invalid("action must be one of %s; call any other tool by itself", strings.Join(slices.Concat(otherSteps, acts), ", "))
 	}
 	if panelID != "" && panelID != in.PanelID {
 		return call, invalid("all steps go to one panel; give panel_id beside steps")
@@ -98,6 +105,9 @@ type batchResult struct {
 	Completed bool              `json:"completed"`
 	Results   []json.RawMessage `json:"results"`
 	effects
+
+	// began says that a step reached the browser, and so may have changed the page even if it failed.
+	began bool
 }
 
 // leastStepTime is what must be left of an agent's call for another step to begin.
@@ -116,7 +126,7 @@ func batch(c *call, in batchArguments) (*mcp.CallToolResult, error) {
 	}
 	out := batchResult{Results: []json.RawMessage{}}
 	failed := c.runSteps(in, &out)
-	if out.Completed = failed == nil; in.Observe && len(out.Results) > 0 {
+	if out.Completed = failed == nil; in.Observe && out.began {
 		out.effects = c.observeBatch(out.PanelID)
 	}
 	result, err := c.render(out)
@@ -159,7 +169,7 @@ func (c *call) runSteps(in batchArguments, out *batchResult) *mcp.CallToolResult
 		if part.on != nil {
 			out.PanelID = part.on.ID()
 		}
-		if result.IsError {
+		if out.began = out.began || part.receipt.ActionID != ""; result.IsError {
 			return result
 		}
 		var fields map[string]json.RawMessage
