@@ -40,6 +40,8 @@ type compiler struct {
 	out       bytes.Buffer
 	marks     []mark
 	ids       map[string]bool
+	// mentions counts, by name, the declarations and uses of variables so far.
+	mentions map[string]int
 	// rootPath is that of the flow itself, whatever it includes.
 	rootPath string
 }
@@ -54,7 +56,7 @@ type scope struct {
 
 // Compile returns the flow as a plan. The overrides take the place of the values in any file's vars.
 func (f *Flow) Compile(overrides map[string]string) (*Plan, error) {
-	c := &compiler{overrides: overrides, ids: map[string]bool{}, rootPath: f.absolute}
+	c := &compiler{overrides: overrides, ids: map[string]bool{}, mentions: map[string]int{}, rootPath: f.absolute}
 	c.marks = []mark{{0, place{f.root.path, 1, 1, nil}}}
 	base := filepath.Base(f.root.path)
 	c.write(`{"version":1,"name":`, quote(cmp.Or(f.root.name, strings.TrimSuffix(base, filepath.Ext(base)))), `,"steps":[`)
@@ -69,6 +71,9 @@ func (f *Flow) Compile(overrides map[string]string) (*Plan, error) {
 // compile adds f's steps. What the includer has given counts before f's own variables.
 func (c *compiler) compile(f *file, via *place, given map[string]string) {
 	s := scope{cursor{&c.found, f.path, via}, c, f, maps.Clone(f.vars)}
+	for name := range f.vars {
+		c.mentions[name]++
+	}
 	for name, value := range c.overrides {
 		if _, declared := s.vars[name]; declared {
 			s.vars[name] = value
@@ -132,6 +137,7 @@ func whereItBelongs(key, kind string, steps []string) string {
 
 func (s scope) include(n *yaml.Node) {
 	path, given := n, maps.Clone(s.vars)
+	var named entries
 	if n.Kind == yaml.MappingNode {
 		keys := s.fields(n, "include", "file", "vars")
 		if path = keys.get("file"); path == nil {
@@ -139,8 +145,20 @@ func (s scope) include(n *yaml.Node) {
 			return
 		}
 		maps.Copy(given, s.variables(keys.get("vars"), s.expand))
+		if vars := keys.get("vars"); vars != nil {
+			named = quiet().entries(vars, "")
+		}
 	}
-	s.compile(s.file.includes[path], new(s.place(path)), given)
+	included, before := s.file.includes[path], maps.Clone(s.mentions)
+	s.compile(included, new(s.place(path)), given)
+	if len(s.lines) > 0 { // A step with a fault may hold a use.
+		return
+	}
+	for _, e := range named { // With a misspelt name, the file's own value would quietly be used.
+		if name := e.key.Value; s.mentions[name] == before[name] {
+			s.fail(e.key, "%s has no variable %q%s", included.path, name, hint(name, slices.Sorted(maps.Keys(included.vars))))
+		}
+	}
 }
 
 func (s scope) tool(head entry, step entries) {

@@ -55,12 +55,14 @@ func (r *reader) parse(path string, text []byte, via *place) *file {
 	return f
 }
 
+// quiet returns a cursor that reports nothing.
+func quiet() cursor { return cursor{problems: &problems{stopped: true}} }
+
 // includedPath returns the node that names a step's file, or nil.
 func includedPath(step *yaml.Node) *yaml.Node {
-	quiet := cursor{problems: &problems{stopped: true}} // compiling the step says what is wrong with it
-	n := quiet.entries(step, "").get("include")
+	n := quiet().entries(step, "").get("include") // compiling the step says what is wrong with it
 	if n != nil && n.Kind == yaml.MappingNode {
-		return quiet.entries(n, "").get("file")
+		return quiet().entries(n, "").get("file")
 	}
 	return n
 }
@@ -147,6 +149,7 @@ var (
 	libraryPrefix    = regexp.MustCompile(`^yaml: (line \d+: )?`)
 	noBreakAsSyntax  = regexp.MustCompile(`(?m)^[ -]*(\w+:)?\x{a0}`)
 	variableInBraces = regexp.MustCompile(`(^|[^$])[{\[][^"']*\$\{`)
+	hashInBraces     = regexp.MustCompile(`[{\[][^}\]#]* #\S`)
 )
 
 // syntaxError finds the place itself, as the end of the shortest beginning of
@@ -174,6 +177,8 @@ func (c cursor) syntaxError(text []byte, err error) {
 		start = strings.LastIndexByte(before, '\n') + 1
 	case variableInBraces.MatchString(line):
 		reason = `inside {…} or […], put quotes around a value with a variable, as in {value: "${name}"}`
+	case hashInBraces.MatchString(line):
+		reason = `a # after a space starts a comment; put quotes around the value, as in {selector: "#total"}`
 	case strings.Contains(reason, "expected key"), strings.Contains(reason, "expected '-'"):
 		reason += "; check the indentation and the quotes"
 	case strings.Contains(reason, "mapping values"):

@@ -132,8 +132,18 @@ func (p *problems) err() error {
 	return errors.New(strings.Join(p.lines, "\n"))
 }
 
+// otherWords has our word for one that other test tools use.
+var otherWords = map[string]string{
+	"goto": "open", "navigate": "open", "visit": "open", "openLink": "open", "tap": "click", "tapOn": "click", "type": "fill", "inputText": "fill",
+	"wait": "expect", "assert": "expect", "assertVisible": "expect", "runFlow": "include", "env": "vars", "variables": "vars",
+	"timeout": "timeout_millis", "text": "name", "label": "name", "css": "selector",
+}
+
 // hint ends a message about an unknown name with what could stand there.
 func hint(unknown string, known []string) string {
+	if ours := otherWords[unknown]; slices.Contains(known, ours) {
+		return fmt.Sprintf("; did you mean %q?", ours)
+	}
 	if nearest := spelling.Nearest(unknown, known); nearest != "" {
 		return fmt.Sprintf("; did you mean %q?", nearest)
 	}

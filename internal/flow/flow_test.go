@@ -143,6 +143,11 @@ func TestErrorsSayWhere(t *testing.T) {
 		{"step: [back]", `a.yaml:1:1: a flow has no key "step"; did you mean "steps"?`},
 		{"steps: [back]\n---\nsteps: [back]", "a.yaml:3:1: a file holds one flow"},
 		{"steps:\n- clik: Pay", `a.yaml:2:3: unknown step "clik"; did you mean "click"?`},
+		{"steps:\n- goto: /", `a.yaml:2:3: unknown step "goto"; did you mean "open"?`},
+		{"steps:\n- expect: {text: a, timeout: 5}", `did you mean "timeout_millis"?`},
+		{"steps:\n- swipe: top", `a.yaml:2:10: direction cannot be "top"; choose from up, down`},
+		{"steps:\n- expect: {selector: #total, text: a}", `a # after a space starts a comment`},
+		{"steps:\n- include: {file: login.yaml, vars: {usr: grace}}", `a.yaml:2:38: login.yaml has no variable "usr"; did you mean "user"?`},
 		{"steps:\n- click Pay", "a.yaml:2:3: a step is a key"},
 		{"steps:\n- {}", "a.yaml:2:3: the step is empty"},
 		{"steps:\n- click: Pay\n  expect: Paid", `a.yaml:3:3: "expect" cannot stand beside click; start a new step`},
@@ -177,7 +182,7 @@ func TestErrorsSayWhere(t *testing.T) {
 		{bomb, "over the limit of 1 MiB"},
 		{"steps:\n- click: &a {within: *a}", "an alias holds itself"},
 	} {
-		_, err := load(t, c.text, "typo.yaml", "steps: [{clik: a}]", "cycle.yaml", "steps: [{include: ./a.yaml}]", "wide.yaml", "steps:\n"+strings.Repeat("- back\n", 200))
+		_, err := load(t, c.text, "login.yaml", "vars: {user: ada}\nsteps:\n- expect: ${user}", "typo.yaml", "steps: [{clik: a}]", "cycle.yaml", "steps: [{include: ./a.yaml}]", "wide.yaml", "steps:\n"+strings.Repeat("- back\n", 200))
 		if !errors.Is(err, plan.ErrInvalid) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.200s\ngot  %.300v\nwant %s", c.text, err, c.want)
 		}

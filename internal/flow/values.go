@@ -87,6 +87,8 @@ func (s scope) scalar(n *yaml.Node, what string, want *shape) {
 			s.fail(n, "%s must be a number, such as 1500 or 0.5", what)
 		}
 		s.write(strconv.FormatFloat(number, 'f', -1, 64))
+	case want != nil && want.Enum != nil && !slices.Contains(want.Enum, text):
+		s.fail(n, "%s cannot be %.80q%s", what, text, hint(text, want.Enum))
 	case want == nil && n.Style == 0 && text == n.Value && json.Valid([]byte(text)):
 		s.write(text) // Nothing says what another server's tool takes, so a bare 2 or true is that.
 	default:

@@ -49,6 +49,7 @@ func (s scope) expand(n *yaml.Node, what string) (string, bool) {
 		}
 		name, closed := strings.CutSuffix(match[2:], "}")
 		value, declared := s.vars[name]
+		s.mentions[name]++
 		switch size += len(value) - len(match); {
 		case !ok || s.stopped:
 		case !closed || !nameSyntax.MatchString(name):
