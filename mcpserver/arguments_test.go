@@ -108,6 +108,7 @@ func TestBadArgumentsAreRefusedByName(t *testing.T) {
 		{"evaluate", args{"role": "row", "expression": "document.title"}, "must be a function"},
 		{"act", args{"action": "drag", "ref": "a1", "to": args{}}, "either to"},
 		{"act", args{"action": "drag", "ref": "a1", "to": args{"ref": "a2", "selector": "a"}}, "to: give exactly one"},
+		{"act", args{"action": "click", "name": "Delete", "within": args{"has_text": "Bread"}}, "a text only narrows"},
 		{"act", args{"action": "select", "ref": "a1", "value": "hunter2", "values": []string{"a"}}, "either value or values"},
 		{"act", args{"action": "pinch"}, "lacks its scale"},
 		{"resize", args{"width": 400}, "width and height, or reset"},

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,7 +85,7 @@ func (e *StepError) Error() string {
 	case errors.Is(e.Err, ErrOutcomeUnknown):
 		progress = fmt.Sprintf(" (%d done, this one unknown, %d not begun)", e.Done, e.total-e.Index-1)
 	}
-	return fmt.Sprintf("step %d of %d, %s: %v%s", e.Index+1, e.total, e.Step, e.Err, progress)
+	return fmt.Sprintf("step %d of %d, %s: %v%s", e.Index+1, e.total, cmp.Or(e.Step.String(), "page.Step{}"), e.Err, progress)
 }
 
 func (e *StepError) Unwrap() error { return e.Err }

@@ -170,6 +170,8 @@ func (t Target) Validate() error {
 		scope, scoped := t.Within.target()
 		filtersScope := scoped && t.ways() == 0 && t.Frame == "" && (t.Text != "" || t.Position.set)
 		switch {
+		case t.ways() == 0 && t.Text != "" && !filtersScope:
+			return fault.Errorf(ErrInvalidInput, "a text only narrows the matches; also give exactly one of: a role such as row or listitem, a selector or a test id")
 		case t.ways() != 1 && !filtersScope:
 			return fault.Errorf(ErrInvalidInput, "give exactly one of: a ref, a selector, a test id, or a role and/or a name")
 		case t.Ref != "" && (t.Frame != "" || scoped):
