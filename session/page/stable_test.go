@@ -16,7 +16,9 @@ func stableTargetsSurviveAReordering(s *scene) {
 		<div><div class=card><h3>Lamp</h3><button>Add</button></div><div class=card><h3>Desk</h3><button data-x=5>Add</button></div></div>
 		<section><fieldset><legend>Billing</legend><input aria-label=City></fieldset><fieldset><legend>Delivery</legend><input aria-label=City data-x=6></fieldset></section>
 		<label>PIN <input data-x=7 data-testid=code></label>
-		<p><button>Same</button><button data-x=8>Same</button></p>`)
+		<p><button>Same</button><button data-x=8>Same</button></p>
+		<div><div class=issue><b>Leak</b><div class=by>opened <time>5 minutes ago</time> by <a href=#>ada</a></div></div>
+			<div class=issue><b>Crash</b><div class=by>opened <time>9 minutes ago</time> by <a href=# data-x=9>ada</a></div></div></div>`)
 	wants := []string{
 		`{"test_id":"pay"}`,
 		`{"role":"button","name":"Delete","within":{"role":"listitem","has_text":"Bread"}}`,
@@ -27,6 +29,7 @@ func stableTargetsSurviveAReordering(s *scene) {
 		`{"role":"textbox","name":"City","within":{"role":"group","name":"Delivery"}}`,
 		`{"role":"textbox","name":"PIN"}`,
 		`{"selector":"p:nth-child(8)\u003ebutton:nth-child(2)"}`,
+		`{"role":"link","name":"ada","within":{"selector":"div.issue","has_text":"Crash"}}`,
 	}
 	var targets []page.Target
 	for i, want := range wants {
@@ -36,7 +39,7 @@ func stableTargetsSurviveAReordering(s *scene) {
 		}
 		targets = append(targets, target)
 	}
-	s.is(`[...document.querySelectorAll("ul,tbody,ol,body>div,section")].map((list) => list.append(list.firstElementChild)).length`, "5")
+	s.is(`[...document.querySelectorAll("ul,tbody,ol,body>div,section")].map((list) => list.append(list.firstElementChild)).length`, "6")
 	for i, target := range targets {
 		if got, err := page.Call[int](s.ctx, s.Page, target, "(el) => +el.dataset.x"); err != nil || got != i {
 			s.Errorf("%s is now element %d, %v", target, got, err)

@@ -8,6 +8,9 @@ import {
 /** How far up a row or section is looked for. */
 const MAX_LEVELS = 10;
 
+/** A text that tells the time, and will be another at the replay. */
+const FLEETING = /\b(ago|now|today|yesterday|\d\d?:\d\d)\b/i;
+
 /** @type {(el: El) => string} */
 const tagOf = (el) => CSS.escape(el.localName);
 
@@ -77,7 +80,7 @@ const scopesOf = (row, el) => [
 ];
 
 /**
- * Names el within each row or section around it, those with a role first.
+ * Names el within each row or section around it: those with a role first, and last those whose text will not last.
  * @param {El} el
  * @returns {Generator<Target>}
  */
@@ -92,7 +95,9 @@ function* withinRows(el) {
     if (!is(row, "td,th")) found.push(...scopesOf(row, el).map((within) => ({ ...own, within })));
   }
   if (!isField(el)) found.push(...scopesOf(el, el)); // It may be a row itself.
-  for (const plain of [true, false]) yield* found.filter((target) => !(target.within || target).selector === plain);
+  /** @type {(scope: Target) => number} */
+  const rankOf = ({ selector, text }) => (selector ? 1 : 0) + (FLEETING.test(text || "") ? 2 : 0);
+  yield* found.sort((a, b) => rankOf(a.within || a) - rankOf(b.within || b));
 }
 
 /** @type {(el: El) => Target[]} */
