@@ -24,7 +24,7 @@ func admit(host *panel.Host, p *plan.Plan, target string) error {
 		case "browser_act", "browser_http_auth":
 			name := textArgument(p, step, "secret")
 			if _, err := host.Secret(name); err != nil && name != "" {
-				return fault.Errorf(plan.ErrInvalid, "%s uses the secret %.80q; allow it with --secret NAME=ORIGIN, or in panel.Options.Secrets", label, name)
+				return fault.Errorf(plan.ErrInvalid, "%s uses the secret %.80q; allow it with --secret NAME=ORIGIN, or in Go with the Secrets of panel.Options or sessiontest.FlowOptions", label, name)
 			}
 		case "browser_create":
 			if err := host.CheckTarget(textArgument(p, step, "target")); err != nil {

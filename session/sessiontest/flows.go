@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"sync"
 	"testing"
 
@@ -60,7 +61,11 @@ func runFlows(t *testing.T, suite plan.Suite, target string, opts FlowOptions) {
 	runner := flowRunner(t, opts)
 	var refusals []error
 	for _, p := range suite {
-		refusals = append(refusals, cmp.Or(runner.Admit(p, target), runner.Check(t.Context(), p, target)))
+		err := cmp.Or(runner.Admit(p, target), runner.Check(t.Context(), p, target))
+		// Flows that share an include share its faults.
+		if err != nil && !slices.ContainsFunc(refusals, func(other error) bool { return other.Error() == err.Error() }) {
+			refusals = append(refusals, err)
+		}
 	}
 	if err := errors.Join(refusals...); err != nil {
 		t.Fatalf("sessiontest: %v", err)
