@@ -357,6 +357,13 @@ func (r exposedRig) console() {
 			r.same("the place", fmt.Sprint(log.Messages[0].URL, ":", log.Messages[0].Line), r.app.URL+path+":2")
 		}
 	}
+	r.ok(r.ForgetEvents(r.ctx))
+	for said := 1; said <= 15; said++ { // Each is a chance for the reply to overtake the message.
+		r.eval(`console.log("now")`)
+		log, err := r.Console(r.ctx, page.ConsoleOptions{})
+		r.ok(err)
+		r.same("messages right after the call", len(log.Messages), said)
+	}
 }
 
 func (r exposedRig) downloads() {

@@ -81,7 +81,7 @@ func (p *Page) noteFailedPage(r traffic.Request) {
 // page, and gives the true cause of one that ended on the browser's.
 func explainLoad(b *browser, what string, began time.Time, status loadStatus, err error) error {
 	failed := b.known.failedPage.Load()
-	if failed == nil || failed.began.Before(began) || !(errors.Is(err, ErrNavigationFailed) || (err == nil && samePage(status.url, failed.url))) {
+	if failed == nil || failed.began.Before(began) || (!errors.Is(err, ErrNavigationFailed) && (err != nil || !samePage(status.url, failed.url))) {
 		return err
 	}
 	return fault.Errorf(ErrNavigationFailed, "%s could not be loaded (%s); check that the application is running", what, failed.why)

@@ -58,7 +58,14 @@ func (b *BiDi) Transport() Transport {
 }
 
 // Sync is part of [Source]. A reply comes after the events that were sent before it.
-func (b *BiDi) Sync(ctx context.Context, _ Topic) error { return b.Do(ctx, "session.status", nil, nil) }
+// The browser must give it: chromedriver answers session.status itself, ahead of them.
+func (b *BiDi) Sync(ctx context.Context, _ Topic) error {
+	err := b.Do(ctx, "browsingContext.getTree", map[string]int{"maxDepth": 0}, nil)
+	if refusal, ok := errors.AsType[*bidi.Error](err); ok && refusal.Reason == "unknown command" { // A refusal is a reply too.
+		return nil
+	}
+	return err
+}
 
 // Handle passes on an event, if it is one of ours.
 func (b *BiDi) Handle(event bidi.Event) {
