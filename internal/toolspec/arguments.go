@@ -41,7 +41,7 @@ var kinds = byName(map[Kind]string{
 	Plain: `action operation state wait format level direction orientation result role backend target provider secret files event_kinds
 		observe submit visible allow_additional from_start reset copy_to_clipboard full_page
 		include_http include_http_bodies include_websocket include_sent include_received include_payload only_failed status delay_millis abort
-		nth partial button modifiers at scale checked enabled in_viewport
+		nth partial button modifiers at scale checked enabled in_viewport viewport links
 		latitude longitude color_scheme locale time_zone path
 		count delta_x delta_y width height offset limit timeout_millis wait_millis poll_millis
 		max_bytes max_nodes max_results max_records max_messages max_payload_bytes max_file_bytes`,
