@@ -124,11 +124,13 @@ func searchKeepsRowsAndParagraphs(s *scene) {
 	s.open(`<table><tr><td>Ada<td>9<td><button>Delete</button><tr><td>Bob<td>7<td><button>Delete</button></table>
 		<p>Before.</p><p>Call <a href=#>open</a> with a path,<br>and <a href=#>close</a> it.</p><p>After.</p>
 		<ul><li><h3>Lamp</h3><button>Buy</button><li><h3>Desk</h3><button>Buy</button></ul>
+		<div class=item><div><b>Crash</b></div><div><a href=#>Close</a></div></div><div class="item new"><div><b>Typo</b></div><div><a href=#>Assign</a></div></div>
 		<table><tr><td>Layout<td>` + strings.Repeat("<p>Filler</p>", 100) + `</table>`)
 	for search, want := range map[string]string{
 		"bob":    "table\n row\n  cell \"Bob\"\n  cell \"7\"\n  button \"Delete\"",
 		"open":   "text \"Call\"\nlink \"open\"\ntext \"with a path,\"\ntext \"and\"\nlink \"close\"\ntext \"it.\"",
 		"desk":   "list\n listitem\n  heading \"Desk\" level=3\n  button \"Buy\"",
+		"typo":   "text \"Typo\"\nlink \"Assign\"",
 		"layout": "table\n row\n  cell \"Layout\"",
 	} {
 		s.same(s.look(page.OutlineOptions{Search: search}), want)

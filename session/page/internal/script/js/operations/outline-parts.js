@@ -1,6 +1,6 @@
 // What only some outlines need.
 
-import { asElement, byRef, cached, closest, fail, findOne, frameIn, now, retrying, styleOf, watches } from "../lib/index.js";
+import { asElement, byRef, cached, closest, fail, findOne, frameIn, now, parentOf, retrying, styleOf, watches } from "../lib/index.js";
 
 /**
  * Waits up to `settle` milliseconds from a link or a form that the last input set off, for its page.
@@ -30,13 +30,24 @@ export const addLinks = (lines) => {
 };
 
 /**
- * Gives the lines that flow together in one block the same number.
+ * Returns the outermost small box around el that is repeated, as the rows of a list made of plain elements are.
+ * @type {(el: El | null) => El | null}
+ */
+const plainRowOf = (el) => el && cached(el, "plainRow", () => {
+  const repeated = [el.previousElementSibling, el.nextElementSibling].some((other) => other && other.localName === el.localName && other.classList[0] === el.classList[0]);
+  const isRow = repeated && el.classList[0] && !/inline|contents/.test(styleOf(el).display) && el.getElementsByTagName("*").length <= 100;
+  return plainRowOf(parentOf(el)) || (isRow ? el : null);
+});
+
+/**
+ * Gives the lines of one such row, or else those that flow together in one block, the same number.
  * @type {OutlinePass}
  */
 export const numberParagraphs = (lines) => {
   let count = 0;
   for (const line of lines) {
-    const block = closest(byRef(line[3]) || null, (up) => !/inline|contents/.test(styleOf(up).display));
+    const el = byRef(line[3]) || null;
+    const block = plainRowOf(el) || closest(el, (up) => !/inline|contents/.test(styleOf(up).display));
     if (block) line[7] = cached(block, "paragraph", () => ++count);
   }
 };
