@@ -136,12 +136,14 @@ func (x *exchange) prepareRequest(proxied *httputil.ProxyRequest) {
 			}
 		}
 	}
-	if kind := mediaType(r.Header); kind != "application/x-www-form-urlencoded" && !isText(kind) {
-		return
-	}
-	if body, held := holdBody(r); held {
-		text := x.names.toCaller(string(body))
-		r.Body, r.ContentLength = io.NopCloser(strings.NewReader(text)), int64(len(text))
+	switch kind := mediaType(r.Header); {
+	case kind == "multipart/form-data":
+		x.translateFields(r)
+	case kind == "application/x-www-form-urlencoded" || isText(kind):
+		if body, held := holdBody(r); held {
+			text := x.names.toCaller(string(body))
+			r.Body, r.ContentLength = io.NopCloser(strings.NewReader(text)), int64(len(text))
+		}
 	}
 }
 

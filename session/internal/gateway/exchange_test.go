@@ -172,6 +172,31 @@ func TestRequestsAreTranslated(t *testing.T) {
 	}
 }
 
+func TestAFormsFieldsAreTranslatedAndItsFilesAreNot(t *testing.T) {
+	app := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		w.Header().Set("Content-Type", "application/octet-stream")
+		fmt.Fprint(w, r.ContentLength, string(body))
+	})
+	r := newRig(t, Options{}, app.URL)
+	shown := r.Entry(app.URL)
+	field := func(origin string) string {
+		return "--b\r\nContent-Disposition: form-data; name=\"filename\"\r\n\r\nsee\r\n\r\n" + origin + "/x\r\n"
+	}
+	file := func(padding int) string {
+		return "--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a\"\r\n\r\n\xff" + shown + strings.Repeat("x", padding) + "\r\n"
+	}
+	for _, padding := range []int{0, 2 * maxHeldBody} {
+		form := func(origin string) string {
+			return field(origin) + file(0) + field(origin) + file(padding) + "--b--\r\n"
+		}
+		got := r.send(http.MethodPost, shown, form(shown), "Content-Type", "multipart/form-data; boundary=b")
+		if want := fmt.Sprint(len(form(app.URL)), form(app.URL)); got.body != want {
+			t.Errorf("the application saw\n%.600q, want\n%.600q", got.body, want)
+		}
+	}
+}
+
 func TestStreamsAreNotHeldBack(t *testing.T) {
 	app := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", r.FormValue("type"))
