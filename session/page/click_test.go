@@ -205,6 +205,7 @@ func targetsMustBeUnique(s *scene) {
 		<button hidden>Save</button><h2>Save</h2><button id=save>Save</button><h3><a id=link href=#l>Story</a></h3>`)
 	s.fails(s.Click(s.ctx, page.Role("button", "Remove")), page.ErrAmbiguousTarget, "2 elements", "[ref=")
 	s.fails(s.impatient().Click(s.ctx, page.Role("button", "all")), page.ErrNoSuchElement, `similar: button "Remove all"`)
+	s.fails(s.impatient().Click(s.ctx, page.Role("button", "Story")), page.ErrNoSuchElement, `link "Story"`)
 	s.ok(s.Click(s.ctx, page.Role("button", "Save")))
 	s.ok(s.Click(s.ctx, page.Name("Story")))
 	s.is("log", `["save","link"]`)

@@ -37,13 +37,15 @@ export const failWrongKind = (el, target, kind = "text") => fail("element_not_ed
 export const failToggle = (value) => fail("invalid_input", value === "false" ? "a radio button is unchecked by checking another" : 'it takes "true" or "false"');
 
 /**
- * Points to elements whose names contain the target's, or else its longest word.
+ * Points to elements that have the target's name and another role, as a link that looks like a button has.
+ * Or else to those whose names contain the target's, or its longest word.
  * @type {(target: Target) => string}
  */
 export const similarTo = (target) => {
   const name = target.name || "";
-  const near = [name, ...name.split(/\s+/).sort((a, b) => b.length - a.length).slice(0, 1)].filter(Boolean)
-    .map((part) => findAll({ ...target, name: part, partial: true })).find((found) => found.length);
+  const parts = [name, ...name.split(/\s+/).sort((a, b) => b.length - a.length).slice(0, 1)];
+  const near = name && [{ role: "" }, ...parts.map((part) => ({ name: part, partial: true }))]
+    .map((looser) => findAll({ ...target, ...looser })).find((found) => found.length);
   return near ? "; similar: " + listCandidates(near) : "";
 };
 
