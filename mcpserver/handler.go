@@ -115,6 +115,8 @@ type call struct {
 	receipt receipt
 	stable  map[string]json.RawMessage
 	trace   *callTrace
+	// words describes, for the trace, a call that takes no step of the page's.
+	words string
 }
 
 // A receipt leads the result of each action.

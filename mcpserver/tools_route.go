@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -15,6 +16,7 @@ import (
 	"github.com/horizon-browser/sdk/credentials"
 	"github.com/horizon-browser/sdk/internal/fault"
 	"github.com/horizon-browser/sdk/internal/originhttp"
+	"github.com/horizon-browser/sdk/internal/redact"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
 	"github.com/horizon-browser/sdk/session/browser"
 	"github.com/horizon-browser/sdk/session/page"
@@ -95,12 +97,34 @@ func (in *routeArguments) mock(w http.ResponseWriter, _ *http.Request) {
 	_, _ = io.WriteString(w, body) // The browser may have gone.
 }
 
+// words leaves out the pattern's query, as a trace does that of any address.
+func (in *routeArguments) words() string {
+	pattern, _, hasQuery := strings.Cut(cmp.Or(in.URLPattern, "*"), "?")
+	if hasQuery {
+		pattern += "?" + redact.Mask
+	}
+	var after string
+	if in.DelayMillis > 0 {
+		after = fmt.Sprint(" after ", millis(in.DelayMillis))
+	}
+	switch {
+	case in.Operation == "clear":
+		return fmt.Sprintf("clear the routes of %q", pattern)
+	case in.Abort:
+		return fmt.Sprintf("abort requests to %q%s", pattern, after)
+	case in.mocks():
+		return fmt.Sprintf("answer requests to %q with %d%s", pattern, cmp.Or(in.Status, http.StatusOK), after)
+	}
+	return fmt.Sprintf("delay requests to %q by %v", pattern, millis(in.DelayMillis))
+}
+
 type routed struct {
 	*receipt
 	Operation string `json:"operation"`
 }
 
 func route(c *call, in routeArguments) (routed, error) {
+	c.words = in.words()
 	action := panel.Action{Type: "route", Operation: in.Operation}
 	return routed{&c.receipt, in.Operation}, c.act(in.timed, action, func(ctx context.Context, b *browser.Browser) error {
 		switch {

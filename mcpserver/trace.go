@@ -139,6 +139,9 @@ func (c *call) asOneStep(b *browser.Browser, err error) trace.Step {
 	if c.trace.tracer != nil {
 		mask = c.trace.tracer.Mask
 	}
+	if c.words != "" {
+		step.Description = mask(c.words)
+	}
 	if b != nil && b.State().URL != "" {
 		step.URL = mask(redact.URL(b.State().URL))
 	}

@@ -2,6 +2,8 @@ package mcpserver_test
 
 import (
 	"fmt"
+	"html"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
 	"github.com/horizon-browser/sdk/mcpserver"
 	"github.com/horizon-browser/sdk/mcpserver/panel"
+	"github.com/horizon-browser/sdk/session/browser"
 	"github.com/horizon-browser/sdk/session/trace"
 	"github.com/horizon-browser/sdk/webdriver/launch"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
@@ -64,4 +67,29 @@ func TestATraceCostsNoRequestUntilAFailure(t *testing.T) {
 	if without, with := requests(plain), requests(traced); with != without || steps.Load() != 3 {
 		t.Errorf("%d requests without a trace, and %d with one of %d steps", without, with, steps.Load())
 	}
+}
+
+func TestATraceSaysWhatWasMocked(t *testing.T) {
+	browsertest.Require(t, launch.Chromium)
+	site := fixture.Start()
+	defer site.Close()
+	parts := make(chan *trace.Trace, 16)
+	host := newHost(t, panel.Options{Browser: browser.Options{Expose: []string{site.URL}}})
+	agent := connect(t, host, mcpserver.Options{OnTrace: func(part *trace.Trace) { parts <- part }}, nil)
+	agent.call("route", args{"operation": "clear"})
+	agent.call("route", args{"operation": "add", "url_pattern": "/slow?key=hidden", "delay_millis": 1500})
+	agent.call("route", args{"operation": "add", "url_pattern": "/gone", "abort": true})
+	agent.call("route", args{"operation": "add", "url_pattern": "/shop", "status": 500, "body": "locked"})
+	agent.call("navigate", args{"url": site.URL + "/shop/"})
+	agent.try("wait", args{"text": "Desk lamp", "timeout_millis": 300})
+	var record trace.Trace
+	for len(parts) > 0 {
+		record.Append(<-parts)
+	}
+	var report strings.Builder
+	if err := record.WriteHTML(&report); err != nil {
+		t.Fatal(err)
+	}
+	contains(t, html.UnescapeString(report.String()), `clear the routes of "*"`, `delay requests to "/slow?<redacted>" by 1.5s`, `abort requests to "/gone"`,
+		`answer requests to "/shop" with 500`, "/shop/ answered 500 (mocked)", "/shop/  (mocked)")
 }

@@ -306,7 +306,7 @@ func (r exposedRig) routes() {
 	r.ok(r.Route(r.ctx, "*", page.Abort()))
 	r.same("offline", r.fetch(`"/never"`), "TypeError")
 	r.same("recent", r.recent(page.RequestOptions{OnlyFailed: true}), []string{"GET " + r.api.URL + "/data?<redacted> 418 failed mocked", "GET " + r.app.URL + "/never 0 failed mocked"})
-	if _, err := r.Navigate(r.ctx, r.app.URL+"/never"); !errors.Is(err, page.ErrNavigationFailed) || !strings.Contains(err.Error(), r.app.URL+"/never could not be loaded (aborted by a route)") {
+	if _, err := r.Navigate(r.ctx, r.app.URL+"/never"); !errors.Is(err, page.ErrNavigationFailed) || !strings.Contains(err.Error(), r.app.URL+"/never could not be loaded (aborted by a route); clear the route") {
 		r.t.Errorf("navigating offline: %v", err)
 	}
 	r.same("reached the application", r.last("/never").Host, "")

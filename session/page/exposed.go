@@ -69,11 +69,12 @@ func (p *Page) pendingMessages(ctx context.Context) (report gateway.Report, err 
 type failedPage struct {
 	url, why string
 	began    time.Time
+	mocked   bool
 }
 
 func (p *Page) noteFailedPage(r traffic.Request) {
 	if r.Type == traffic.Document && r.Stage == traffic.Failed && r.Status == 0 && !r.Canceled && p.gateway().Exposes(r.URL) {
-		p.known.failedPage.Store(&failedPage{r.URL, r.Error, time.Now().Add(-r.Duration)})
+		p.known.failedPage.Store(&failedPage{r.URL, r.Error, time.Now().Add(-r.Duration), r.Mocked})
 	}
 }
 
@@ -84,7 +85,11 @@ func explainLoad(b *browser, what string, began time.Time, status loadStatus, er
 	if failed == nil || failed.began.Before(began) || (!errors.Is(err, ErrNavigationFailed) && (err != nil || !samePage(status.url, failed.url))) {
 		return err
 	}
-	return fault.Errorf(ErrNavigationFailed, "%s could not be loaded (%s); check that the application is running", what, failed.why)
+	advice := "check that the application is running"
+	if failed.mocked {
+		advice = "clear the route to reach the application"
+	}
+	return fault.Errorf(ErrNavigationFailed, "%s could not be loaded (%s); %s", what, failed.why, advice)
 }
 
 // forBrowser has the page put the caller's origins into whatever it compares.

@@ -56,6 +56,8 @@ func (t *Tracer) problems(found problems) (list []trace.Problem) {
 		outcome := fmt.Sprint("answered ", r.Status)
 		if r.Status < 400 {
 			outcome = "failed: " + t.Mask(r.Error)
+		} else if r.Mocked {
+			outcome += " (mocked)"
 		}
 		list = append(list, trace.Problem{Kind: "request", Text: strings.TrimSpace(r.Method + " " + t.address(r.URL) + " " + outcome)})
 	}
@@ -86,7 +88,7 @@ func (t *Tracer) addEvents(ctx context.Context, scene *trace.Scene) {
 		}
 	}
 	for _, r := range requests {
-		shown := trace.Request{Method: r.Method, URL: t.address(r.URL), Status: r.Status}
+		shown := trace.Request{Method: r.Method, URL: t.address(r.URL), Status: r.Status, Mocked: r.Mocked}
 		if r.Failed || r.Status == 0 {
 			shown.Error = t.Mask(r.Error)
 		}

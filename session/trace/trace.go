@@ -125,6 +125,8 @@ type Request struct {
 	// Status is zero if no response came, and Error then says why, unless it is still awaited.
 	Status int    `json:"status,omitempty"`
 	Error  string `json:"error,omitempty"`
+	// Mocked says that a route answered it, and not the application.
+	Mocked bool `json:"mocked,omitempty"`
 }
 
 // Add appends a step. Beyond 1,000 steps or 16 MiB of pictures the oldest give
