@@ -4,14 +4,14 @@ import (
 	"maps"
 	"net/url"
 	"reflect"
+	"regexp"
 	"slices"
 
 	"github.com/horizon-browser/sdk/internal/originhttp"
 )
 
-// harmlessText are the capabilities whose text names no program, file or argument.
-// A list of those that do could never be whole, as each driver adds its own.
-var harmlessText = []string{"appium:automationName", "appium:udid", "safari:deviceUDID", "goog:loggingPrefs"}
+// programKey matches the names under which drivers take a program, its arguments, or files that it loads.
+var programKey = regexp.MustCompile(`(?i)binary|executable|program|command|launcher|(args|arguments|path|dir|extensions)$|(^|:)(env|profile|prefs|app)$`)
 
 // refusePrograms keeps a profile from telling a driver on this machine what to run.
 func (r *report) refusePrograms(local, profile Config) {
@@ -22,12 +22,22 @@ func (r *report) refusePrograms(local, profile Config) {
 		}
 		incoming, known := target.plain().CapabilityExtensions, local.Targets[name].plain().CapabilityExtensions
 		for _, key := range sortedKeys(incoming) {
-			if holdsText(incoming[key]) && !slices.Contains(harmlessText, key) && !reflect.DeepEqual(incoming[key], known[key]) {
+			if namesProgram(key, incoming[key]) && !reflect.DeepEqual(incoming[key], known[key]) {
 				r.add(keyPath{"targets", name, "capability_extensions", key},
 					"could name a program to a hub on this machine, which a profile must not; remove this, and set it in the configuration after the import")
 			}
 		}
 	}
+}
+
+func namesProgram(key string, plain any) bool {
+	inside, _ := plain.(map[string]any)
+	for key, value := range inside {
+		if namesProgram(key, value) {
+			return true
+		}
+	}
+	return programKey.MatchString(key) && holdsText(plain)
 }
 
 func holdsText(plain any) bool {

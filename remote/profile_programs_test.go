@@ -30,6 +30,9 @@ func TestAProfileNamesNoProgramToAHubOnThisMachine(t *testing.T) {
 		{"goog:chromeOptions", `{"mobileEmulation": {"deviceMetrics": {"width": 390, "touch": true}}}`, false},
 		{"goog:loggingPrefs", `{"browser": "ALL"}`, false},
 		{"appium:automationName", `"UiAutomator2"`, false},
+		{"appium:language", `"nb"`, false},
+		{"grid:options", `{"team": "shop"}`, false},
+		{"goog:chromeOptions", `{"mobileEmulation": {"userAgent": "shop-tests"}}`, false},
 		{"appium:noReset", `true`, false},
 	} {
 		for _, endpoint := range []string{"http://localhost:4444", "https://127.0.0.1:4444", "http://[::1]:4444"} {
