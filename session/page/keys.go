@@ -2,6 +2,7 @@ package page
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -178,7 +179,10 @@ func scriptedKeys(scripts *script.Conn, target script.Target, keys string, modif
 	return func(ctx context.Context) error {
 		err := scripts.Resume(ctx, call)
 		if script.IsInterrupted(err) { // On a busy page the driver gives up first, and the keys go on.
-			_ = scripts.Resume(ctx, keysPressed.With(script.None{}, nil))
+			// Half a text that is still arriving must not be read as the page's answer to it.
+			if waited := scripts.Resume(ctx, keysPressed.With(script.None{}, nil)); len(args.Keys) > 1 && errors.Is(waited, ErrUnresponsive) {
+				return script.AfterSending(waited)
+			}
 		}
 		return err
 	}

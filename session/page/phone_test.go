@@ -10,9 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/horizon-browser/sdk/internal/dev/testenv"
 	"github.com/horizon-browser/sdk/internal/dev/testenv/browsertest"
 	"github.com/horizon-browser/sdk/session/page"
 	"github.com/horizon-browser/sdk/webdriver"
@@ -23,7 +25,7 @@ import (
 var phoneScenarios = []func(*scene){
 	keysActivateOnlyWhatTheyWould, enterSubmitsOnce, tabMovesTheFocus, keysEditText, fieldsHoldExactlyTheText, clicksAreRealOrSaySo,
 	clickLeadsToAnotherSite, slowPagesAreAwaited, navigationUnderADialog, ourTabStaysOurs, noCallAnswersADialog, refusedScriptNeverRuns,
-	cookiesKeepTheirAttributes, largeFilesArriveWhole, waitLetsOthersIn,
+	cookiesKeepTheirAttributes, largeFilesArriveWhole, waitLetsOthersIn, unfinishedKeysAreNoRefusal,
 }
 
 func keysActivateOnlyWhatTheyWould(s *scene) {
@@ -154,6 +156,18 @@ func slowPagesAreAwaited(s *scene) {
 	if title := s.State().Title; title != "2" {
 		s.Errorf("after the reload, the title is %q", title)
 	}
+}
+
+func unfinishedKeysAreNoRefusal(s *scene) {
+	s.only(browsertest.AppiumIOS)
+	if !testenv.All() {
+		s.Skip("`make test-all` has the time")
+	}
+	s.open(`<input id=field onkeydown="for (const end = Date.now() + 100; Date.now() < end;);">`)
+	text := strings.Repeat("abcdefg", 20)
+	s.fails(s.impatient().Fill(s.ctx, page.CSS("#field"), text), page.ErrOutcomeUnknown, "busy")
+	_, err := s.Wait(s.ctx, page.CSS("#field"), page.HasValue(text), page.Within(time.Minute))
+	s.ok(err)
 }
 
 func navigationUnderADialog(s *scene) {
