@@ -161,7 +161,7 @@ func (s *sitting) picture(ctx context.Context) (Frame, error) {
 		now, err := s.pose(ctx, from)
 		if screens == 0 && err == nil {
 			first = now
-			canvas, err = canvasFor(now)
+			canvas, err = s.canvasFor(now)
 		}
 		if err != nil {
 			return Frame{}, err
@@ -202,9 +202,12 @@ func (s *sitting) wholeScreen(frame Frame) (Frame, error) {
 	return frame, nil
 }
 
-func canvasFor(p pose) (*stitch.Canvas, error) {
-	subject, density := p.part.Box, p.density()
-	width, height := math.Round((subject.Right-subject.Left)*density), math.Round((subject.Bottom-subject.Top)*density)
+func (s *sitting) canvasFor(p pose) (*stitch.Canvas, error) {
+	subject, density, round := p.part.Box, p.density(), math.Round
+	if s.opts.Element != (Target{}) { // A part of a pixel may be painted as its neighbour's. A tenth allows for the layout's own rounding.
+		round = func(pixels float64) float64 { return math.Floor(pixels + 0.1) }
+	}
+	width, height := round((subject.Right-subject.Left)*density), round((subject.Bottom-subject.Top)*density)
 	switch {
 	case width < 1 || height < 1:
 		return nil, fault.Errorf(ErrNotVisible, "the element has no area to picture")
