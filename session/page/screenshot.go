@@ -204,8 +204,8 @@ func (s *sitting) wholeScreen(frame Frame) (Frame, error) {
 
 func (s *sitting) canvasFor(p pose) (*stitch.Canvas, error) {
 	subject, density, round := p.part.Box, p.density(), math.Round
-	if s.opts.Element != (Target{}) { // A part of a pixel may be painted as its neighbour's. A tenth allows for the layout's own rounding.
-		round = func(pixels float64) float64 { return math.Floor(pixels + 0.1) }
+	if s.opts.Element != (Target{}) {
+		round = wholePixels
 	}
 	width, height := round((subject.Right-subject.Left)*density), round((subject.Bottom-subject.Top)*density)
 	switch {
@@ -216,6 +216,9 @@ func (s *sitting) canvasFor(p pose) (*stitch.Canvas, error) {
 	}
 	return stitch.New(image.Pt(int(width), int(height)), int(math.Ceil(density))), nil
 }
+
+// wholePixels leaves out a last part of a pixel, which may be painted as something else. A tenth allows for the layout's own rounding.
+func wholePixels(length float64) float64 { return math.Floor(length + 0.1) }
 
 func (s *sitting) finish(canvas *stitch.Canvas, orientation Orientation) (Frame, error) {
 	picture, whole := canvas.Picture()
@@ -336,7 +339,8 @@ func (p pose) screen(taken shot) (stitch.Screen, error) {
 	if shown.Max.Y == subject.Max.Y {
 		shown.Max.Y++
 	}
-	screen := stitch.Screen{Image: picture, Origin: subject.Min, Shown: shown.Intersect(image.Rectangle{Max: p.pixels()})}
+	painted := image.Rect(0, 0, int(wholePixels(p.Width*p.density())), int(wholePixels(p.Height*p.density())))
+	screen := stitch.Screen{Image: picture, Origin: subject.Min, Shown: shown.Intersect(painted)}
 	if foot := p.part.Foot; foot != (edges{}) {
 		screen.Redraw = p.pixelsOf(edges{p.part.Box.Left, foot.Top - barShadow, p.part.Box.Right, p.part.Box.Bottom}, math.Floor, math.Ceil)
 	}

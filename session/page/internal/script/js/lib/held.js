@@ -1,5 +1,10 @@
 // Changes that last for one screenshot, and how each is undone.
 
+import { nextFrame } from "./index.js";
+
+/** Waits until a change is on the screen, since WebKit's screenshot may be of the frame before. */
+export const painted = () => nextFrame().then(nextFrame);
+
 /**
  * `undo` is empty while the page is as it was found. Its functions are told if the caller has long gone.
  * @type {{undo: ((abandoned: boolean) => void)[], timer?: ReturnType<typeof setTimeout>}}
@@ -83,6 +88,8 @@ const holdTree = (root, evenFinite) => {
   if (focused && !seen.has(focused) && (focused.isContentEditable || focused.matches("input,textarea"))) {
     seen.add(focused);
     held.undo.push(override(focused, "caret-color", "rgba(0, 0, 0, 0)"));
+    // WebKit keeps a painted caret until it blinks, unless the field is painted anew. This style asks for that, and changes only scaled images.
+    if (/AppleWebKit\/6/.test(navigator.userAgent)) held.undo.push(override(focused, "image-rendering", "crisp-edges"));
   }
   for (const el of /** @type {NodeListOf<El>} */ (root.querySelectorAll("*"))) {
     const inner = el.shadowRoot || el.contentDocument;

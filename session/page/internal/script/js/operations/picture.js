@@ -1,9 +1,9 @@
 // Showing an element or the whole page a screen at a time, and saying what to mask.
 
 import { areasAround, bringIntoView, clipAround, hideScrollBars, isFixed, moved, zoomOf } from "../lib/areas.js";
-import { held, hold, override } from "../lib/held.js";
+import { held, hold, override, painted } from "../lib/held.js";
 import {
-  asElement, boxOf, bySelector, contains, eventually, fail, findAll, findOne, focusedIn, frameOf, hasArea, hidesOverflow, intersect, isFrame, isVisible, nextFrame,
+  asElement, boxOf, bySelector, contains, eventually, fail, findAll, findOne, focusedIn, frameOf, hasArea, hidesOverflow, intersect, isFrame, isVisible,
   refOf, requireEnabled, retrying, selectAll, styleOf, viewportOf, windowOf,
 } from "../lib/index.js";
 
@@ -97,8 +97,7 @@ const outOf = (frame, box) => {
  * @type {(doc: Document) => Promise<void>}
  */
 const settle = async (doc) => {
-  await nextFrame();
-  await nextFrame();
+  await painted();
   const view = viewportOf(doc.defaultView || window);
   /** @type {(image: El) => boolean} */
   const loads = (image) => !Reflect.get(image, "complete") && boxOf(image).bottom >= view.top && boxOf(image).top <= view.bottom && !!image.getClientRects().length;
@@ -119,6 +118,7 @@ const show = async (el, measure, from) => {
   const part = measure();
   const clip = intersect(part.clip, clipAround(el));
   const foot = hideFixed(el, !from.x && !from.y, !from.x && part.box.bottom <= clip.bottom + 1) || part.foot;
+  if ((staged.get(el.ownerDocument) || []).length) await painted(); // The bars have only just been hidden.
   const shown = { ...part, clip, foot, want: intersect(part.want, clip) };
   const frame = frameOf(el);
   return frame ? showFrame(frame, shown, from) : shown;
