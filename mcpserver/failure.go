@@ -81,7 +81,7 @@ func (c *call) failure(err error) *mcp.CallToolResult {
 	if t := c.trace; t != nil && t.asked && t.tracer != nil { // It goes into the client's reports.
 		message = t.tracer.Mask(message)
 	}
-	if next := nextSteps[code]; next != "" {
+	if next := nextSteps[code]; next != "" && (!c.isPlan || code != "no_such_element") { // A plan's report has the outline.
 		message = strings.TrimSuffix(message, ".") + ". " + next
 	}
 	text := fmt.Sprintf("%s failed (%s): %s", strings.TrimSpace("browser action "+c.receipt.ActionID), code, message)

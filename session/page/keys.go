@@ -116,11 +116,16 @@ func Press(target Target, key string, count int) Step {
 
 // Type types one line of text into whatever has the focus, without replacing
 // what is there. It is for a person who watches the live view; programs use [Page.Fill].
-func (p *Page) Type(ctx context.Context, text string) error {
+func (p *Page) Type(ctx context.Context, text string) error { return p.runStep(ctx, Type(text)) }
+
+// Type is the step of [Page.Type].
+func Type(text string) Step {
+	step := actionStep("type "+characters(text), Target{}, func() action { return press{keys: text} })
+	step.typed = []string{text}
 	if text == "" || len(text) > maxName || !utf8.ValidString(text) || !typeable(text) {
-		return fault.Errorf(ErrInvalidInput, "type one line of 1 to %d bytes, without tabs", maxName)
+		return step.refusing(invalidf("type one line of 1 to %d bytes, without tabs", maxName))
 	}
-	return p.runStep(ctx, actionStep("type "+characters(text), Target{}, func() action { return press{keys: text} }))
+	return step
 }
 
 // press is keys, as WebDriver writes them, with modifiers held.

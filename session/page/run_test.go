@@ -159,7 +159,7 @@ func TestRunChecksEveryStepFirst(t *testing.T) {
 		{}, page.Click(page.Target{}), page.Navigate("javascript:1"), page.Press(page.Target{}, "Nope", 1), page.Wait(page.Target{}), page.FillForm(),
 		page.Fill(page.CSS("a"), "", page.Secret("https://a.test")), page.Drag(page.CSS("a"), page.Target{}), page.SetFiles(page.CSS("a"), t.TempDir()),
 		page.Attribute(page.CSS("a"), "", nil, nil), page.Query(page.CSS("a"), -1, nil), page.Evaluate(" ", nil), page.Func("nothing", nil),
-		page.ReadOutline(page.OutlineOptions{MaxBytes: 1}, nil), page.Swipe(page.Target{}, "sideways"),
+		page.ReadOutline(page.OutlineOptions{MaxBytes: 1}, nil), page.Swipe(page.Target{}, "sideways"), page.Type("a\tb"),
 	} {
 		p := newScriptedPage(t)
 		err := p.page.Run(t.Context(), page.Click(page.CSS("button")), bad)
