@@ -12,7 +12,7 @@ var widgetScenarios = []func(*scene){
 	widgetsThatAnswerLater, labelWithoutItsControl, coverOverAForeignFrame, guardBetweenFrames, frameWiderThanItsScroller, scaledScroller,
 	buttonDrawnByItsLabel, editorPlaceholders, editorThatMergesEnters, codeEditor, editorBehindATextarea, closedComponentDialog, swipeBesideAnArrow,
 	focusMovesWithinAShadowTree, frameOutsideAZoomedView, coverThatMovesAZoomedView, frameCutOffAtItsCentre, frameOfManyScreens,
-	nestedFramesInAZoomedPage, smallTargetBesideABar, pinnedUnderZoom,
+	nestedFramesInAZoomedPage, transformsThatMissAFrame, smallTargetBesideABar, pinnedUnderZoom,
 }
 
 func widgetsThatAnswerLater(s *scene) {
@@ -210,6 +210,19 @@ func frameOfManyScreens(s *scene) {
 	s.only(browsertest.Chromium, browsertest.ChromiumPhone)
 	s.open(shopWindow("width=device-width") + `<iframe id=f height=9000 src="` + foreign(s.serve(shop+`<style>body{padding-top:2500px}</style>`)) + `"></iframe>`)
 	s.buyInFrame()
+}
+
+func transformsThatMissAFrame(s *scene) {
+	s.only(browsertest.Chromium)
+	frame := `<iframe id=f src="` + s.serve(shop) + `"></iframe>`
+	for _, around := range []string{
+		`<div style="scale:-1 1"><dialog id=d>` + frame + `</dialog></div><script>d.showModal()</script>`,
+		`<div style="scale:-1 1"><div popover id=d>` + frame + `</div></div><script>d.showPopover()</script>`,
+		`<span style="scale:-1 1">` + frame + `</span>`,
+	} {
+		s.open(shopWindow("width=device-width") + around)
+		s.buyInFrame()
+	}
 }
 
 func nestedFramesInAZoomedPage(s *scene) {

@@ -1,6 +1,6 @@
 // Geometry that few pages need. Sent when one does.
 
-import { asElement, attribute, boxOf, closest, elementAt, isVisible, selectAll, styleOf } from "../lib/index.js";
+import { asElement, attribute, boxOf, closest, elementAt, is, isInline, isVisible, selectAll, styleOf } from "../lib/index.js";
 
 export { holderOf } from "../lib/holder.js";
 
@@ -23,15 +23,23 @@ export const oddBoxes = (el, surface) => {
 };
 
 /**
+ * Whether el is drawn above the page, free of its ancestors' transforms.
+ * @type {(el: El) => boolean}
+ */
+const isInTopLayer = (el) => [":modal", ":popover-open"].some((state) => CSS.supports(`selector(${state})`) && is(el, state));
+
+/**
  * Maps the points of a frame's document to those of the document around it, whatever transforms and zoom lie on the frame.
  * @type {(frame: El) => DOMMatrix}
  */
 export const frameMatrix = (frame) => {
   let linear = new DOMMatrix();
   closest(frame, (up) => {
+    if (up !== frame && isInline(up, styleOf(up))) return false; // Transforms do nothing to it.
     const { transform, rotate = "", scale = "" } = styleOf(up);
     const [x, y = x] = scale.split(" ").map(parseFloat);
     linear = new DOMMatrix().rotate(/^\S+deg$/.test(rotate) ? parseFloat(rotate) : 0).scale(x || 1, y || 1).multiply(new DOMMatrix(transform)).multiply(linear);
+    return isInTopLayer(up);
   });
   const { a, b, c, d } = linear;
   const { offsetWidth: width, offsetHeight: height } = frame;
