@@ -129,7 +129,7 @@ func (c clickSpec) opening(b *browser) opening {
 }
 
 func (c clickSpec) prepare(ctx context.Context, b *browser) (input, error) {
-	if b.misses == maxAttempts-1 {
+	if b.misses > 0 {
 		var open struct{ At *point }
 		_ = b.scripts.Ask(ctx, moveIntoTheOpen.On(c.target.script(), script.None{}, &open)) // If this fails, the aim says why.
 		c.at = cmp.Or(c.at, open.At)
@@ -171,12 +171,12 @@ func (c clickSpec) prepareAt(ctx context.Context, b *browser, takeAim func() (ai
 	if needsMouse && a.View.Touch {
 		return input{}, noMouse
 	}
-	goBack, nested, zoomed := b.scripts.Bookmark(), b.scripts.FrameDepth() > 1, false
+	goBack, nested, zoom := b.scripts.Bookmark(), b.scripts.FrameDepth() > 1, 1.0
 	in, err := throughFrames(ctx, b, a, func(a aim) []webdriver.Source {
 		if !a.View.Touch && !b.platform.finger { // Aiming from the element follows it if it moves, and fails if the page has navigated.
 			return c.withModifiers(c.presses(b.platform, webdriver.PointerMove(b.scripts.Handed(), int(a.Offset.X), int(a.Offset.Y), 0)))
 		}
-		zoomed = a.View.Scale != 1
+		zoom = a.View.Scale
 		source := webdriver.Touch
 		if c.count > 1 { // Two taps would zoom the page.
 			source = webdriver.Mouse
@@ -184,7 +184,10 @@ func (c clickSpec) prepareAt(ctx context.Context, b *browser, takeAim func() (ai
 		return []webdriver.Source{source(c.presses(b.platform, moveOntoHanded(b), moveTo(a.At))...)}
 	})
 	// In a frame of the top document's site inside another site's, Chromium divides a tap's place by the zoom twice.
-	if err == nil && b.misses > 0 && nested && zoomed {
+	misplaced := b.misses > 0 && nested && zoom != 1
+	// On a page that is zoomed out, the phone may give every tap to a neighbour. A person would zoom in.
+	tooSmall := b.misses == maxAttempts-1 && zoom < 1
+	if err == nil && (misplaced || tooSmall) {
 		goBack()
 		return scriptedClicks(b, a.At, c.count), nil
 	}

@@ -12,7 +12,7 @@ var widgetScenarios = []func(*scene){
 	widgetsThatAnswerLater, labelWithoutItsControl, coverOverAForeignFrame, guardBetweenFrames, frameWiderThanItsScroller, scaledScroller,
 	buttonDrawnByItsLabel, editorPlaceholders, editorThatMergesEnters, codeEditor, editorBehindATextarea, closedComponentDialog, swipeBesideAnArrow,
 	focusMovesWithinAShadowTree, frameOutsideAZoomedView, coverThatMovesAZoomedView, frameCutOffAtItsCentre, frameOfManyScreens,
-	nestedFramesInAZoomedPage, transformsThatMissAFrame, smallTargetBesideABar, pinnedUnderZoom,
+	nestedFramesInAZoomedPage, transformsThatMissAFrame, smallTargetBesideABar, tooSmallForAFinger, pinnedUnderZoom, firstOfTwoClicksIsLost,
 }
 
 func widgetsThatAnswerLater(s *scene) {
@@ -253,4 +253,21 @@ func pinnedUnderZoom(s *scene) {
 	s.has(s.outline(), `button "Buy"`)
 	s.ok(s.Click(s.ctx, page.Name("Buy")))
 	s.is("log", `["buy"]`)
+}
+
+func tooSmallForAFinger(s *scene) {
+	s.only(browsertest.ChromiumPhone)
+	s.open(logged + `<meta name=viewport content="width=980"><div id=card onclick="log.push(event.target.id)" style="margin:60px;width:60px;height:20px;display:flex;justify-content:space-between">
+		A<button id=remove onclick="" style="width:45px;height:20px">x</button></div>`)
+	s.ok(s.Click(s.ctx, page.CSS("#card")))
+	s.is("log", `["card"]`)
+}
+
+func firstOfTwoClicksIsLost(s *scene) {
+	s.only(browsertest.Chromium)
+	s.open(logged + `<button id=add onclick="log.push('add')">Add</button><script>
+		add.addEventListener("pointerdown",()=>add.disabled=true,{once:true})
+		addEventListener("pointerdown",()=>add.disabled=false,true)</script>`)
+	s.fails(s.Click(s.ctx, page.Name("Add"), page.Times(2)), page.ErrInputFailed, "no click")
+	s.is("log", `["add"]`)
 }

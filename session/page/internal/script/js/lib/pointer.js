@@ -1,6 +1,6 @@
 // Before input: is the target usable, and where?
 
-import { boxOf, closest, contains, frameOf, is, isAlive, isDisabled, isInline, renderedText, selectAll, styleOf, windowOf } from "./dom.js";
+import { boxOf, closest, contains, frameOf, is, isAlive, isDisabled, isField, isInline, renderedText, selectAll, styleOf, windowOf } from "./dom.js";
 import { elementAt, intersect, outOfFrame, placeOf, pointIn, reaches } from "./geometry.js";
 import { rememberSecret } from "./secrets.js";
 import { cache, fail } from "./state.js";
@@ -125,7 +125,8 @@ export const aimAt = async (el, clicks, at, until) => {
   const { surface, point, hit } = await makeUsable(el, !clicks, at);
   // The click may be on "show password".
   selectAll(/** @type {Document} */ (el.getRootNode()), "[type=password]").forEach(rememberSecret);
-  if (clicks) watchClicks(el, clicks, until);
+  // A phone moves a tap on a card to the button in it. A widget's own field is as good as the widget.
+  if (clicks) watchClicks(el, clicks, (each) => !isField(each) && isOnPart(el, each) && !isOnPart(el, hit), until);
   else watchEvents(el, "mousemove mouseover", (each) => reaches(el, each));
   return aimFrom(el.localName === "area" || surface.contains(hit) && hasArea(surface) && !isInline(surface, styleOf(surface)) ? surface : hit, point);
 };

@@ -109,10 +109,10 @@ const CLICK_DELAY = 350;
 /**
  * Counts the clicks that reach el. The page may shift while the command
  * travels, so whatever lands elsewhere is swallowed before the page sees it.
- * `until` is the event that completes one.
- * @type {(el: El, count: number, until?: string) => void}
+ * `until` is the event that completes one, and `avoids` names the parts of el on which a press is astray too.
+ * @type {(el: El, count: number, avoids: (hit: El) => boolean, until?: string) => void}
  */
-export const watchClicks = (el, count, until = "click") => {
+export const watchClicks = (el, count, avoids, until = "click") => {
   const place = placeOf(el);
   const text = renderedText(el, 80);
   let presses = 0;
@@ -123,8 +123,13 @@ export const watchClicks = (el, count, until = "click") => {
    * @type {Press | undefined}
    */
   let press;
+  /**
+   * That one, and any before it that became none.
+   * @type {Press[]}
+   */
+  const unanswered = [];
 
-  const loss = () => (press ? rare("lossOf")(el, press, place, text) : "");
+  const loss = () => unanswered.map((each) => rare("lossOf")(el, each, place, text)).find(Boolean);
 
   const watch = startWatch(el, "pointerdown touchstart mousemove mousedown blur change pointerup touchend mouseup click auxclick contextmenu dblclick", (event, hit) => {
     const { type, clientX: x, clientY: y } = /** @type {MouseEvent} */ (event);
@@ -137,7 +142,7 @@ export const watchClicks = (el, count, until = "click") => {
     }
     lastEvent = now();
     if (clicks < count && (type === "pointerdown" || (!press && type === "mousedown"))) {
-      press = { astray: !onTarget || !!seen.stray, at: { x, y }, fingers: [] };
+      unanswered.push(press = { astray: !onTarget || !!seen.stray || avoids(asElement(hit)), at: { x, y }, fingers: [] });
       if (press.astray) seen.stray = seen.stray || hit || asElement(document.body);
       else seen.heard = !!++presses;
     }
@@ -153,6 +158,7 @@ export const watchClicks = (el, count, until = "click") => {
       press.fingers.push(event);
     } else if (type === until) {
       clicks++;
+      unanswered.pop();
       press = undefined;
     }
   });
