@@ -1,9 +1,10 @@
+//go:build unix
+
 package cli
 
 import (
 	"encoding/json"
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -14,15 +15,6 @@ import (
 	"github.com/horizon-browser/sdk/remote"
 	"github.com/horizon-browser/sdk/webdriver/webdrivertest"
 )
-
-func wantAll(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%s", part, regexp.MustCompile(`base64,[^"]*|(?s)<style>.*</style>`).ReplaceAllString(text, ""))
-		}
-	}
-}
 
 func TestAFlowOnASharedHostExplainsItsFailure(t *testing.T) {
 	u, _ := sharedTill(t)

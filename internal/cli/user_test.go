@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -126,4 +127,13 @@ func decodeOutput[T any](t *testing.T, text string) (value T) {
 		t.Fatalf("%v: %s", err, text)
 	}
 	return value
+}
+
+func wantAll(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing from:\n%s", part, regexp.MustCompile(`base64,[^"]*|(?s)<style>.*</style>`).ReplaceAllString(text, ""))
+		}
+	}
 }
