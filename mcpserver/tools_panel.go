@@ -184,7 +184,10 @@ func create(c *call, in createArguments) (created, error) {
 // allocating. A plan, or a caller that has gone, gives the device back.
 func (c *call) awaitOpen(p *panel.Panel, timeout time.Duration) error {
 	admitNextCall(c.ctx)
-	c.on, c.receipt = p, receipt{p.ID(), p.Info(c.Caller).CreationID}
+	if c.on == nil { // Otherwise the call is in the queue already, and may be reading it.
+		c.on = p
+	}
+	c.receipt = receipt{p.ID(), p.Info(c.Caller).CreationID}
 	ctx, cancel := context.WithTimeout(c.ctx, c.limit(cmp.Or(timeout, 24*time.Hour)))
 	defer cancel()
 	var err error

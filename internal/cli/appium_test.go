@@ -169,8 +169,9 @@ func TestDoctorTriesADevice(t *testing.T) {
 		if first, _, _ := strings.Cut(diagnostics.String(), "\n"); err != nil || !strings.Contains(first, "bills") {
 			t.Errorf("%v, after %s", err, &diagnostics)
 		}
-		// Appium vouches for no device and has no dashboard. Safari takes no HttpOnly cookie, and Chrome starts on no site.
-		limits := map[string]devicecheck.Status{"identity": devicecheck.Skipped, "mark": devicecheck.Skipped, "cookies": devicecheck.Limited}
+		// Appium vouches for no device and has no dashboard or tunnel. Safari takes no HttpOnly cookie, and Chrome starts on no site.
+		limits := map[string]devicecheck.Status{"identity": devicecheck.Skipped, "mark": devicecheck.Skipped, "cookies": devicecheck.Limited,
+			"tunnel": devicecheck.Skipped, "tunnel websocket": devicecheck.Skipped}
 		if engine == browsertest.AppiumAndroid {
 			limits["cookies"] = devicecheck.Skipped
 		}

@@ -233,6 +233,7 @@ func (e *entry) prepareKeys(ctx context.Context, b *browser) (input, error) {
 	case b.platform.typesByActions && !e.secret:
 		return input{send: performer(b.wd, strokes(e.Value))}, nil
 	}
+	b.tabs.focus(ctx, b)
 	element, err := b.scripts.Element(ctx)
 	if err == nil && e.secret {
 		err = checkOrigin(ctx, b, element, e.origin)

@@ -33,6 +33,7 @@ type platform struct {
 	dismissesDialogs     bool // any command closes an open dialog
 	queuesUnderDialogs   bool // a command that a dialog held up runs once that closes
 	followsNewTabs       bool // the driver moves to a new tab by itself
+	switchesWithoutFocus bool // a tab that the driver switches to does not get the focus
 	picturesFrontTab     bool // a screenshot shows the tab in front, whichever is current
 	finger               bool // the pointer is a finger, whatever the page believes
 	screenCoordinates    bool // the pointer is placed on the screen, not in the page
@@ -87,6 +88,8 @@ func platformOf(opts Options, capabilities webdriver.Capabilities) platform {
 		p.finger = true           // A mouse press can close the keyboard, which shifts the page before the release.
 		p.filesByScript = true    // A path would be looked for on the phone, and an upload stays on its host.
 		p.logs = events.ChromeLogs
+	case strings.Contains(name, "chrom"):
+		p.switchesWithoutFocus = true
 	case name == "minibrowser": // WebKitGTK
 		p.scriptSilence = 3 * time.Second // It may never answer a script that meets a navigation.
 		p.onlyLeftButton = true           // It releases any other as the left one, which clicks.

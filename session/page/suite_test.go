@@ -179,6 +179,10 @@ func (s *scene) replaceTab() {
 	s.ok(err)
 	s.ok(errOf(s.OpenTab(s.ctx, "about:blank")))
 	s.ok(s.CloseTab(s.ctx, tabs[0].ID))
+	// The first keys in it must replace the old text too.
+	s.open(`<input value=old oninput="log.push(this.value)"><script>log = []</script>`)
+	s.ok(s.Fill(s.ctx, page.CSS("input"), "xy"))
+	s.is("log", `["x","xy"]`)
 }
 
 func mouseOptions(s *scene) {

@@ -26,10 +26,10 @@ type Support struct {
 	Orientation    Level `json:"orientation"`
 	Downloads      Level `json:"downloads"`
 	OpenTab        Level `json:"open_tab"`
-	Console        Level `json:"console"`
+	Console        Level `json:"console,omitempty"`
 	// Exposed says whether the browser has a gateway. Exposed origins then have
 	// captures, the console, downloads, routes and logins, whatever other sites have.
-	Exposed Level `json:"exposed"`
+	Exposed Level `json:"exposed,omitempty"`
 	// HTTPOnlyCookies says whether a cookie can be set as HttpOnly.
 	HTTPOnlyCookies Level `json:"http_only_cookies"`
 	// These four are the fields of [Surroundings].

@@ -27,6 +27,16 @@ type Tab struct {
 type tabs struct {
 	seen    []string
 	current string
+	// unfocused says that the current one was switched to, and has had no keys since.
+	unfocused bool
+}
+
+// focus precedes Send Keys, which in a tab without the focus would drop the selection and append.
+func (t *tabs) focus(ctx context.Context, b *browser) {
+	if t.unfocused && b.platform.switchesWithoutFocus {
+		_ = devTools(ctx, b, "Page.bringToFront", map[string]any{}) // If it fails, the text is put right afterwards.
+	}
+	t.unfocused = false
 }
 
 func (t *tabs) id(handle string) string {
@@ -98,7 +108,7 @@ func switchTab(ctx context.Context, b *browser, handle string) error {
 	if err := b.wd.SwitchToWindow(ctx, handle); err != nil {
 		return err
 	}
-	b.tabs.current = handle
+	b.tabs.current, b.tabs.unfocused = handle, true
 	b.scripts.TabSwitched()
 	b.dialogs.mayOpen()
 	b.known.setState(func(s *State) { s.Tab, s.URL, s.Title, s.Dialog = b.tabs.id(handle), "", "", nil })

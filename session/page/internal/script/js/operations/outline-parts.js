@@ -6,12 +6,18 @@ import { asElement, byRef, cached, closest, fail, findOne, frameIn, now, parentO
  * Waits up to `settle` milliseconds from a link or a form that the last input set off, for its page.
  * @type {(_: undefined, args: {settle: number}) => Promise<void>}
  */
-export const awaitNextPage = (_, { settle }) => retrying(() => {
-  const { leaving } = watches;
-  if ((leaving && !leaving.event.defaultPrevented && !leaving.seen.opensTab && now() - leaving.since < settle) || (document.readyState === "loading" && now() < settle)) {
-    fail("wait_timeout", "the next page is still loading", true);
-  }
-});
+export const awaitNextPage = async (_, { settle }) => {
+  const isLeaving = () => {
+    const { leaving } = watches;
+    return leaving && !leaving.event.defaultPrevented && !leaving.seen.opensTab && now() - leaving.since < settle;
+  };
+  const wasLeaving = isLeaving();
+  await retrying(() => {
+    if (isLeaving() || (document.readyState === "loading" && now() < settle)) fail("wait_timeout", "the next page is still loading", true);
+  });
+  // The page may still come. A driver that holds scripts back for a load can only do so with a new one.
+  if (wasLeaving && watches.leaving && !watches.leaving.event.defaultPrevented) fail("wait_timeout", "the next page has not come");
+};
 
 /**
  * The element that a scope means. A frame alone means its document.
