@@ -1,8 +1,11 @@
 package mcpserver_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"html"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -92,4 +95,24 @@ func TestATraceSaysWhatWasMocked(t *testing.T) {
 	}
 	contains(t, html.UnescapeString(report.String()), `clear the routes of "*"`, `delay requests to "/slow?<redacted>" by 1.5s`, `abort requests to "/gone"`,
 		`answer requests to "/shop" with 500`, "/shop/ answered 500 (mocked)", "/shop/  (mocked)")
+}
+
+func TestATraceShowsNoFileOutsideTheWorkingDirectory(t *testing.T) {
+	browsertest.Require(t, launch.Chromium)
+	work, outside := t.TempDir(), filepath.Join(t.TempDir(), "notes.txt")
+	for path, text := range map[string]string{outside: "for nobody", filepath.Join(work, "a.html"): `<a href="file://` + outside + `">Out</a>`} {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	parts := make(chan *trace.Trace, 2)
+	opts := mcpserver.Options{Trace: trace.Options{Screenshots: true}, OnTrace: func(part *trace.Trace) { parts <- part }}
+	c := connect(t, newHost(t, panel.Options{WorkDir: work}), opts, nil)
+	c.call("navigate", args{"url": "file://" + work + "/a.html"})
+	<-parts
+	c.try("batch", steps(clickOn("Out"), args{"action": "wait", "text": "never", "timeout_millis": 1000}))
+	part := <-parts
+	if all, _ := json.Marshal(part); strings.Contains(string(all), "for nobody") || part.Steps[len(part.Steps)-1].Error == "" {
+		t.Errorf("the trace is %.2000s", all)
+	}
 }
