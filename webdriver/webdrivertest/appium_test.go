@@ -98,6 +98,10 @@ var iosProbes = []probe{
 		run("sync", "c.focus(); c.select()", "null"), keys("#c", "1", "null"),
 		shows("[a.value, b.value, c.value]", `["new","oldnew","71"]`),
 	}},
+	{"an editor can refuse a script's edit", `<p id=a contenteditable>old</p><script>a.onbeforeinput = e => (saw(e.inputType), false)</script>`, []step{
+		run("sync", "a.focus(); document.execCommand('insertText', false, 'new')", "null"),
+		shows("[seen, a.textContent]", `[["insertText"],"old"]`),
+	}},
 	{"Enter overlooks a button", `<body onsubmit="saw(event.target.id); return false"><form id=two><input><input><button></button></form>
 		<form id=one><input></form><form id=classic><input><input type=submit></form>`, []step{
 		keys("#two input", enter, "null"), keys("#one input", enter, "null"), keys("#classic input", enter, "null"),
@@ -113,8 +117,8 @@ var iosProbes = []probe{
 	{"a page that never comes is a success", "", []step{post("/url", `{"url": "SITE/never"}`, "null")}},
 	{"a slow page goes on loading", "", []step{post("/url", `{"url": "SITE/slow"}`, "null"), shows("location.pathname", `"/slow"`)}},
 	{"cookies lose their flags and their expiry's name", "", []step{
-		post("/cookie", `{"cookie": {"name": "a", "value": "b%20c", "httpOnly": true}}`, "null"),
-		shows("document.cookie", `"a=b%20c"`), get("/cookie", `[{*"value":"b c"*}]`),
+		post("/cookie", `{"cookie": {"name": "a", "value": "b%20c%3A", "httpOnly": true}}`, "null"),
+		shows("document.cookie", `"a=b%20c%3A"`), get("/cookie", `[{*"value":"b c%3A"*}]`),
 		post("/cookie", fmt.Sprintf(`{"cookie": {"name": "a", "value": "b", "expiry": %d}}`, tomorrow), "null"),
 		get("/cookie", fmt.Sprintf(`[{*"expires":%d000,*}]`, tomorrow)),
 	}},

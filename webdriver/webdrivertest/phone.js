@@ -1,10 +1,35 @@
 /* exported imitate */
 
+/** Makes execCommand send beforeinput, as WebKit's does and Chromium's does not. */
+function announceEdits() {
+  /** @type {Record<string, string>} */
+  const inputTypes = {
+    insertText: "insertText", insertParagraph: "insertParagraph", insertLineBreak: "insertLineBreak",
+    delete: "deleteContentBackward", forwardDelete: "deleteContentForward",
+  };
+  const { execCommand } = Document.prototype;
+  Document.prototype.execCommand = function (command, showUI, data) {
+    const editor = focusedIn(this);
+    const inputType = inputTypes[command];
+    const event = new InputEvent("beforeinput", { inputType, data, bubbles: true, cancelable: true, composed: true });
+    if (inputType && editor?.isContentEditable && !editor.dispatchEvent(event)) return true;
+    return execCommand.call(this, command, showUI, data);
+  };
+}
+
+/** @param {Document} doc */
+function focusedIn(doc) {
+  let element = doc.activeElement;
+  while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
+  return element instanceof HTMLElement ? element : null;
+}
+
 /**
  * Gives a page the on-screen keyboard and the false innerWidth of a phone.
  * @param {"ios" | "android"} kind
  */
 function imitate(kind) {
+  if (kind === "ios") announceEdits();
   const viewport = window.visualViewport;
   if (window !== top || !viewport) return;
 
@@ -13,11 +38,7 @@ function imitate(kind) {
   let open = false;
   let openings = 0;
 
-  const focused = () => {
-    let element = document.activeElement;
-    while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
-    return element instanceof HTMLElement ? element : null;
-  };
+  const focused = () => focusedIn(document);
   // Read on demand, since removing a focused field fires no event.
   const follow = () => {
     const element = focused();

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"time"
 )
@@ -186,11 +187,20 @@ func (s *safari) cookies(req Request) Response {
 		expiry, _ := cookie["expiry"].(float64)
 		cookie["expires"], cookie["session"] = expiry*1000, expiry == 0
 		delete(cookie, "expiry")
-		if decoded, err := url.PathUnescape(fmt.Sprint(cookie["value"])); err == nil {
-			cookie["value"] = decoded
-		}
+		cookie["value"] = decodeURI(fmt.Sprint(cookie["value"]))
 	}
 	return Value(cookies)
+}
+
+// reservedEscape matches the escapes of #$&+,/:;=?@.
+var reservedEscape = regexp.MustCompile(`(?i)%(2[346BCF]|3[ABDF]|40)`)
+
+// decodeURI is JavaScript's, which leaves reserved characters escaped. Text that it refuses stays as it is.
+func decodeURI(text string) string {
+	if decoded, err := url.PathUnescape(reservedEscape.ReplaceAllString(text, "%25$1")); err == nil {
+		return decoded
+	}
+	return text
 }
 
 type newCookie struct {
