@@ -87,6 +87,7 @@ func platformOf(opts Options, capabilities webdriver.Capabilities) platform {
 		p.dismissesDialogs = true // chromedriver never gets "unhandledPromptBehavior".
 		p.finger = true           // A mouse press can close the keyboard, which shifts the page before the release.
 		p.filesByScript = true    // A path would be looked for on the phone, and an upload stays on its host.
+		p.switchesWithoutFocus = true
 		p.logs = events.ChromeLogs
 	case strings.Contains(name, "chrom"):
 		p.switchesWithoutFocus = true
