@@ -8,6 +8,7 @@ function announceEdits() {
     delete: "deleteContentBackward", forwardDelete: "deleteContentForward",
   };
   const { execCommand } = Document.prototype;
+  /** @type {(this: Document, command: string, showUI?: boolean, data?: string) => boolean} */
   Document.prototype.execCommand = function (command, showUI, data) {
     const editor = focusedIn(this);
     const inputType = inputTypes[command];
