@@ -150,6 +150,8 @@ func TestAPersonStepsInAndOut(t *testing.T) {
 	you.presses("anna")
 
 	t.Log("After a refused tap, keys go nowhere until the person acts.")
+	// A picture that still shows the page as it is stays good to tap on, so the key must change the page.
+	onDevice(`addEventListener("keydown", () => document.body.style.background = "ivory", {once: true}), ""`)
 	release := you.holdsThePicture()
 	you.presses(webdriver.KeyPageDown)
 	you.clicksAndTypes(password, "s")
