@@ -189,6 +189,13 @@ func TestAPersonStepsInAndOut(t *testing.T) {
 
 	t.Log("The text outlasts neither Hand back nor a change of panel.")
 	check(t, you.Fill(t.Context(), page.Name("Text to type"), "left over"))
+	// The next poll overtakes an answer this slow, which must still move the focus.
+	evaluate[bool](t, you.Page, `((send, slow) => !(window.fetch = async (address, options) => {
+		const answer = await send(address, options);
+		if (slow && /panels$/.test(address)) await new Promise((resolve) => setTimeout(resolve, 1500));
+		slow ||= /hand-back$/.test(address);
+		return answer;
+	}))(fetch)`)
 	you.clicks("button", "Hand back")
 	you.sees("#take-over:focus")
 	afterHandBack := evaluate[string](t, you.Page, textField+".value")

@@ -42,6 +42,7 @@ let selected;
 let wantedId = "";
 let inView = false;
 let latestRequest = 0;
+let shownRequest = 0;
 let waitingIds = "";
 /** @type {import("./ending.js").Ending | undefined} */
 let ending;
@@ -67,11 +68,13 @@ export function selectPanel(id, visible) {
   render();
 }
 
+/** Resolves once this answer or a newer one is on show, so that a caller can focus what it reveals. */
 async function refresh() {
   const thisRequest = ++latestRequest;
   try {
     const [answer, jobs] = await Promise.all([get(route`panels`), get(route`jobs`)]);
-    if (thisRequest !== latestRequest || ending) return;
+    if (thisRequest < shownRequest || ending) return;
+    shownRequest = thisRequest;
     panels = answer;
     showJobs(jobs);
     byId("offline").hidden = true;
