@@ -19,15 +19,16 @@ test: ## Install what the tests need and run them all; a missing program fails.
 	.ci/install test
 	CI=true go test $(RACE) -timeout 18m ./session/page ./... # the longest first
 
-test-all: ## All tests with the wider suites and fresh seeds; too many for the race detector.
+test-all: ## Vet for each system, then all tests with the wider suites and fresh seeds; too many for the race detector.
 	.ci/install test-all
+	for os in linux darwin windows; do GOOS=$$os go vet ./... || exit 1; done
 	CI=true HORIZON_BROWSER_TEST_ALL=1 HORIZON_BROWSER_TEST_SEED=$(HORIZON_BROWSER_TEST_SEED) go test -count=1 -timeout 90m ./session/page ./...
 
 lint: lint-js
 	.ci/install lint
 	golangci-lint run ./...
 	mypy --strict --ignore-missing-imports --cache-dir .tools/mypy internal/dev/testenv/browsertest/appium
-	for os in linux darwin windows; do GOOS=$$os go vet ./... || exit 1; done
+	go vet ./...
 	go mod tidy -diff
 
 lint-js:
